@@ -1,0 +1,15 @@
+from . import datasets as datasets
+from . import models as models
+from . import plots as plots
+from .inference.comparison import compare as compare
+from .inference.domains import between as between
+from .inference.domains import positive as positive
+from .inference.domains import probability as probability
+from .inference.domains import real as real
+from .inference.errors import FitError as FitError
+from .inference.fitting import Fit as Fit
+from .inference.fitting import fit as fit
+from .inference.modelling import Model as Model
+from .inference.modelling import model as model
+from .inference.studies import study as study
+from .reading import read_counts as read_counts
