@@ -1,0 +1,240 @@
+"""The three kinds of exercise, and how each judges an answer.
+
+A lesson declares its exercises like this. Values are wrapped in ``lambda`` so that nothing is
+computed until a student attempts the exercise::
+
+    EXERCISES = {
+        "1.1": Number(
+            lambda: poisson.logpmf(2, 3),
+            slips={"That is the probability. Take its log.": lambda: poisson.pmf(2, 3)},
+        ),
+        "1.2": Function(
+            lambda counts, lam: poisson.logpmf(counts, lam).sum(),
+            probes=[([3, 1], 2.0), ([0, 4, 4], 3.5)],
+            slips={"Check the sign.": lambda counts, lam: -poisson.logpmf(counts, lam).sum()},
+        ),
+        "1.3": Choice("b", wrong={"a": "Which quantity is held fixed?", "c": "..."}),
+    }
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+BLANK = "Not attempted yet."
+NUDGE = "Not yet. Read the question again, try the hint, and check each step."
+
+
+@dataclass(frozen=True)
+class Exercise(ABC):
+    """A question that can judge an answer.
+
+    Attributes
+    ----------
+    right : str, optional
+        A sentence to follow "Right.", such as what the result means.
+    """
+
+    right: str = field(default="", kw_only=True)
+
+    def feedback(self, answer: object) -> str:
+        """Return what to tell a student who gave this answer."""
+        return BLANK if _is_blank(answer) else self._judge(answer)
+
+    @abstractmethod
+    def _judge(self, answer: Any) -> str: ...
+
+    def _praise(self) -> str:
+        return f"Right. {self.right}".strip()
+
+
+@dataclass(frozen=True)
+class Number(Exercise):
+    """A question whose answer is a number, or a tuple or array of numbers.
+
+    An answer counts if it is within the tolerance, or is correctly rounded to two or more
+    significant digits.
+
+    Attributes
+    ----------
+    solution : callable
+        Computes the answer.
+    slips : mapping of str to callable
+        For each usual slip, what to say and a function that computes the mistaken answer.
+    tolerance, margin : float
+        The relative and the absolute error allowed. Give a margin for a simulated answer.
+    """
+
+    solution: Callable[[], ArrayLike]
+    slips: Mapping[str, Callable[[], ArrayLike]] = field(default_factory=dict)
+    tolerance: float = 1e-3
+    margin: float = 1e-9
+
+    def _judge(self, answer: Any) -> str:
+        given, expected = _numbers(answer), np.ravel(self.solution())
+        wanted = "one number" if expected.size == 1 else f"{expected.size} numbers"
+        if given is None:
+            return f"Not yet. The answer should be {wanted}, but this is {_describe(answer)}."
+        if np.isnan(given).any():
+            return "Not yet. NaN (not a number) often comes from the log or root of a negative."
+        if _close(given, expected, self.tolerance, self.margin):
+            return self._praise()
+        slips = {message: np.ravel(slip()) for message, slip in self.slips.items()}
+        for message, slip in slips.items():
+            if _close(given, slip, self.tolerance, self.margin):
+                return f"Not yet. {message}"
+        rounded_slips = [message for message, slip in slips.items() if _rounds_to(slip, given)]
+        if _rounds_to(expected, given):
+            return "Not yet. Give more digits." if rounded_slips else self._praise()
+        if rounded_slips:
+            return f"Not yet. {rounded_slips[0]}"
+        if given.size != expected.size:
+            return f"Not yet. The answer should be {wanted}, but this is {given.size}."
+        return NUDGE
+
+
+@dataclass(frozen=True)
+class Function(Exercise):
+    """A question whose answer is a function that returns a number or several.
+
+    Attributes
+    ----------
+    solution : callable
+        A right answer.
+    probes : sequence of tuple or dict
+        The arguments to try it on: a tuple is passed by position and a dict by name.
+        Lists among the arguments are passed as arrays.
+    slips : mapping of str to callable
+        For each usual slip, what to say and a function that makes it.
+    tolerance, margin : float
+        The relative and the absolute error allowed.
+    """
+
+    solution: Callable[..., ArrayLike]
+    probes: Sequence[tuple | dict[str, Any]]
+    slips: Mapping[str, Callable[..., ArrayLike]] = field(default_factory=dict)
+    tolerance: float = 1e-4
+    margin: float = 1e-9
+
+    def _judge(self, answer: Any) -> str:
+        if not callable(answer):
+            return "Not yet. Give the function itself: its name, with no brackets after it."
+        try:
+            results = self._results(answer)
+        except Exception as error:  # Whatever a student's code raises is feedback, not a crash.
+            constants = answer.__code__.co_consts if hasattr(answer, "__code__") else ()
+            if ... in constants or "ellipsis" in str(error):
+                return f"{BLANK} Replace each ... in the function."
+            return (
+                f"Not yet. Your function stopped with {type(error).__name__}: {error}\n"
+                "Call it yourself on a small example to see where."
+            )
+        if _is_blank(results):
+            return f"{BLANK} The function does not return a value."
+        if any(_numbers(result) is None for result in results):
+            return "Not yet. The function should return a number or an array of numbers."
+        if self._agrees(results, self.solution):
+            return self._praise()
+        for message, slip in self.slips.items():
+            if self._agrees(results, slip):
+                return f"Not yet. {message}"
+        given, expected = np.size(results[0]), np.size(self._results(self.solution)[0])
+        if given != expected:
+            wanted = "one number" if expected == 1 else "several numbers"
+            return f"Not yet. The function should return {wanted}, but yours returned {given}."
+        return NUDGE
+
+    def _results(self, function: Callable[..., Any]) -> list[Any]:
+        with np.errstate(all="ignore"):
+            return [
+                function(**{name: _fresh(value) for name, value in probe.items()})
+                if isinstance(probe, dict)
+                else function(*map(_fresh, probe))
+                for probe in self.probes
+            ]
+
+    def _agrees(self, results: list[Any], function: Callable[..., Any]) -> bool:
+        return all(
+            _close(np.ravel(given), np.ravel(expected), self.tolerance, self.margin)
+            for given, expected in zip(results, self._results(function), strict=True)
+        )
+
+
+@dataclass(frozen=True)
+class Choice(Exercise):
+    """A multiple-choice question. Case, spaces and brackets in the answer are ignored.
+
+    Attributes
+    ----------
+    solution : str
+        The right option, such as ``"b"``.
+    wrong : mapping of str to str
+        Every other option, and what to say to a student who picks it.
+    """
+
+    solution: str
+    wrong: Mapping[str, str]
+
+    def _judge(self, answer: Any) -> str:
+        replies = {option.lower(): f"Not yet. {why}" for option, why in self.wrong.items()}
+        replies[self.solution.lower()] = self._praise()
+        options = ", ".join(f'"{option}"' for option in sorted(replies))
+        return replies.get(
+            str(answer).strip(" ().").lower(), f"Not yet. Answer with one of {options}, in quotes."
+        )
+
+
+def _is_blank(answer: object) -> bool:
+    """Tell whether the answer is, or still holds, a placeholder."""
+    if isinstance(answer, np.ndarray) and answer.dtype == object:
+        answer = answer.tolist()
+    if isinstance(answer, Mapping):
+        answer = list(answer.values())
+    if isinstance(answer, tuple | list):
+        return any(map(_is_blank, answer))
+    return answer is None or answer is ... or (isinstance(answer, str) and answer in ("", "..."))
+
+
+def _numbers(answer: Any) -> np.ndarray | None:
+    """Flatten an answer to floats, or return None if it is not made of numbers."""
+    try:
+        values = np.ravel(answer)
+    except ValueError:  # ragged
+        return None
+    return values.astype(float) if values.dtype.kind in "iuf" else None
+
+
+def _describe(answer: object) -> str:
+    if isinstance(answer, str):
+        return "text: leave out the quotes"
+    if callable(answer):
+        return "a function: call it, with brackets"
+    return f"of type {type(answer).__name__}"
+
+
+def _fresh(argument: Any) -> Any:
+    """Copy an argument, so that a function which changes it cannot spoil the next check."""
+    return np.array(argument) if isinstance(argument, list) else deepcopy(argument)
+
+
+def _close(given: np.ndarray, target: np.ndarray, tolerance: float, margin: float) -> bool:
+    return given.size == target.size and np.allclose(
+        given, target, rtol=tolerance, atol=margin, equal_nan=True
+    )
+
+
+def _rounds_to(exact: np.ndarray, given: np.ndarray) -> bool:
+    """Tell whether each given number is the exact one, rounded to two or more digits."""
+    return given.size == exact.size and all(
+        short == full
+        or any(
+            short == round(full, decimals) and abs(short) * 10**decimals >= 10
+            for decimals in range(16)
+        )
+        for full, short in zip(exact.tolist(), given.tolist(), strict=True)
+    )

@@ -1,0 +1,90 @@
+"""Display a figure with its caption and alt text, in the form that its destination needs."""
+
+import os
+from base64 import b64encode
+from html import escape
+from io import BytesIO, StringIO
+from typing import Any
+
+import matplotlib.pyplot as plt
+from IPython.display import display
+from matplotlib.figure import Figure
+from PIL import Image
+
+SCREEN_DPI = 100  # CSS pixels to an inch of figure
+SHARPNESS = 2  # image pixels to a CSS pixel
+
+
+def output_mode() -> str:
+    """Return where outputs are going: ``"handout"``, ``"stored"`` or ``"live"`` Jupyter."""
+    return os.environ.get("LIKELIHOOD_OUTPUT") or "live"
+
+
+def show(caption: str, *, alt: str) -> None:
+    """Display the current figure above its caption, and close it.
+
+    Parameters
+    ----------
+    caption : str
+        What to take from the figure, in plain text. Handouts number it.
+    alt : str
+        What the figure shows, for a reader who cannot see it.
+    """
+    if not plt.get_fignums():
+        raise ValueError("There is no figure to show. Draw it in the same cell, before show().")
+    figure = plt.gcf()
+    try:
+        publish(figure, caption, alt)
+    finally:
+        plt.close(figure)
+
+
+def publish(figure: Figure, caption: str, alt: str, controls: str | None = None) -> None:
+    """Display a figure, with the HTML ``controls`` that replace it on a web page, if any."""
+    data = {"text/plain": f"<Figure: {alt}>"}
+    described: dict[str, Any] = {"caption": caption, "alt": alt}
+    metadata = {"likelihood": described}
+    if controls:
+        data["text/html"] = controls
+        described["explorer"] = True
+    if output_mode() == "handout":
+        display(data | {"image/svg+xml": to_svg(figure)}, metadata=metadata, raw=True)
+        return
+    data["image/png"] = b64encode(to_png(figure)).decode("ascii")
+    metadata["image/png"] = {"width": screen_width(figure), "alt": alt}
+    display(data, metadata=metadata, raw=True)
+    display(
+        {"text/html": caption_html(caption), "text/plain": caption},
+        metadata={"likelihood": {"skip": True}},
+        raw=True,
+    )
+
+
+def caption_html(caption: str) -> str:
+    """Set a caption as HTML. The classes stop Jupyter from reading ``$`` as mathematics."""
+    return (
+        '<p class="tex2jax_ignore mathjax_ignore" style="max-width: 640px; text-align: left">'
+        f"<em>{escape(caption)}</em></p>"
+    )
+
+
+def screen_width(figure: Figure) -> int:
+    """Return the figure's width on a screen, in CSS pixels."""
+    return round(figure.get_figwidth() * SCREEN_DPI)
+
+
+def to_png(figure: Figure) -> bytes:
+    """Render a sharp PNG that a palette keeps small, and that holds no date or version."""
+    drawn, png = BytesIO(), BytesIO()
+    figure.savefig(drawn, format="tiff", dpi=SCREEN_DPI * SHARPNESS)
+    image = Image.open(drawn).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    return png.getvalue()
+
+
+def to_svg(figure: Figure) -> str:
+    """Render an SVG that needs no fonts, and is the same on every run."""
+    svg = StringIO()
+    with plt.rc_context({"svg.hashsalt": "likelihood", "svg.fonttype": "path"}):
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()
