@@ -1,0 +1,221 @@
+"""How often each value is seen, and how often a model expects it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from analysis import models
+from analysis.plots.style import (
+    INK,
+    PALE,
+    axes_or_new,
+    distinct_style,
+    label_of,
+    legend_above,
+    literal,
+)
+
+if TYPE_CHECKING:
+    from analysis import Fit
+    from analysis.inference.goodness import GoodnessOfFit
+
+MOST_BARS = 40
+MOST_TERMS = 2_000_000  # evaluations of a model for one curve
+
+
+def histogram(
+    data: ArrayLike,
+    fits: Iterable[Fit] = (),
+    weights: ArrayLike | None = None,
+    xlabel: str | None = None,
+    labels: Sequence[str] | None = None,
+    *,
+    ylabel: str = "Frequency",
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot a histogram, and over it the frequencies that each fit expects.
+
+    Whole numbers get a bar each, or are pooled into classes if they range widely; the classes
+    double in width if there is a long tail. Other data get a smooth curve. A fit with covariates
+    is averaged over the rows it was fitted to.
+
+    Parameters
+    ----------
+    data : array_like
+        The observations.
+    fits : iterable of Fit
+        Fits to draw over the bars.
+    weights : array_like, optional
+        How many times each observation occurred.
+    xlabel, ylabel : str, optional
+        Axis labels. The default ``xlabel`` is the name of ``data``.
+    labels : sequence of str, optional
+        The fits' names in the legend. By default, their models'.
+    ax : Axes, optional
+        Where to draw.
+    """
+    values, fits = np.asarray(data, dtype=float), list(fits)
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
+        raise ValueError("A histogram needs one column of numbers, none missing or infinite.")
+    labels = [label_of(fit.model) for fit in fits] if labels is None else labels
+    if len(labels) != len(fits):
+        raise ValueError(f"There are {len(fits)} fits but {len(labels)} labels.")
+    counts = np.ones(values.size) if weights is None else np.asarray(weights, dtype=float)
+    xlabel = xlabel or getattr(data, "name", None) or "Value"
+
+    whole = bool((values % 1 == 0).all() and np.ptp(values) <= MOST_TERMS)
+    edges = _classes(values, counts) if whole else _bins(values, counts)
+    observed, widths = np.histogram(values, edges, weights=counts)[0], np.diff(edges)
+    doubling = whole and np.ptp(widths) > 0
+    middles = np.arange(widths.size) if doubling else edges[:-1] + (widths - whole) / 2
+
+    ax = axes_or_new(ax)
+    ax.bar(middles, observed, 0.9 * (1 if doubling else widths), color=PALE, label="Observed")
+    for fit, label in zip(fits, labels, strict=True):
+        style = distinct_style(ax, fit.model) | {"markerfacecolor": "none", "linewidth": 1.6}
+        if whole:
+            each = _density(fit, np.arange(edges[0], edges[-1]))
+            x, share = middles, np.add.reduceat(each, (edges[:-1] - edges[0]).astype(int))
+        else:
+            x = np.linspace(edges[0], edges[-1], 300)
+            share, style["marker"] = _density(fit, x) * widths[0], ""
+        ax.plot(x, counts.sum() * share, label=literal(label), **style)
+
+    if doubling:
+        spans = [(f"{low:,.0f}", f"{high - 1:,.0f}") for low, high in pairwise(edges)]
+        _label_classes(ax, [low if low == high else f"{low}–{high}" for low, high in spans])
+        xlabel = f"{xlabel} (classes double in width)"
+    elif whole:
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel))
+    if fits:
+        ax.legend()
+    return ax
+
+
+def goodness_of_fit(
+    result: GoodnessOfFit, xlabel: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Plot the observed frequency of each class against the frequency that the fit expects.
+
+    Parameters
+    ----------
+    result : GoodnessOfFit
+        From ``fit.goodness_of_fit()``.
+    xlabel : str, optional
+        By default, the name of the response.
+    ax : Axes, optional
+        Where to draw.
+    """
+    table, model = result.table(), result.fit.model
+    ax, places = axes_or_new(ax), np.arange(len(table))
+    ax.bar(places, table["observed"], 0.9, color=PALE, label="Observed")
+    label = literal(f"Expected ({label_of(model)})")
+    ax.plot(places, table["expected"], label=label, linewidth=1.6, **distinct_style(ax, model))
+    _label_classes(ax, [str(name) for name in table.index])
+    ax.set(xlabel=literal(xlabel or model.response), ylabel="Frequency")
+    legend_above(ax)
+    return ax
+
+
+def detection_curves(betas: Iterable[float], largest: int = 15, *, ax: Axes | None = None) -> Axes:
+    """Plot the probability of detecting a school against its size.
+
+    Parameters
+    ----------
+    betas : iterable of float
+        One curve is drawn for each β.
+    largest : int
+        The largest size shown.
+    ax : Axes, optional
+        Where to draw.
+    """
+    ax, sizes = axes_or_new(ax), np.arange(1, largest + 1)
+    for beta, line in zip(betas, cycle(["o-", "s--", "^:", "D-."])):
+        label = f"β = {beta:g}".replace("inf", "∞")
+        chance = models.detection_probability(sizes, beta)
+        ax.plot(sizes, chance, line, color=INK, linewidth=1.4, markersize=4.5, label=label)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    ax.set(xlabel="School size (animals)", ylabel="Probability of detection", ylim=(0, 1.04))
+    legend_above(ax)
+    return ax
+
+
+def _classes(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Choose classes of whole numbers: each runs from one edge up to, but not with, the next."""
+    low, high = values.min(), values.max()
+    if high - low < MOST_BARS:
+        return np.arange(low, high + 2)
+    if low >= 0 and counts[values < low + (high - low) / 20].sum() > counts.sum() / 2:
+        edges = np.r_[0, 2 ** np.arange(int(high).bit_length() + 1)]
+        return edges[int(low).bit_length() :].astype(float)
+    width = np.ceil((high - low + 1) / _bar_count(counts))
+    return np.arange(low, high + width + 1, width)
+
+
+def _bins(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return np.histogram_bin_edges(values, _bar_count(counts))
+
+
+def _bar_count(counts: np.ndarray) -> int:
+    return int(np.clip(2.5 * np.cbrt(counts.sum()), 6, MOST_BARS))
+
+
+def _density(fit: Fit, values: np.ndarray) -> np.ndarray:
+    """Evaluate the fitted density at the values, averaged over the rows' covariates."""
+    model = fit.model
+    _require_separate_rows(fit)
+    names = [name for name in model.columns if name != model.response]
+    rows, shares = _covariate_rows(fit, names, most=int(np.clip(MOST_TERMS / values.size, 20, 500)))
+    total = np.zeros(values.size)
+    for row, share in zip(rows, shares, strict=True):
+        columns = {name: np.full(values.size, fit.data[name][row]) for name in names}
+        with np.errstate(all="ignore"):
+            density = np.exp(model(**{model.response: values}, **columns, **fit.estimate))
+        total += share * np.where(np.isnan(density), 0, density)  # NaN: outside the support
+    return total
+
+
+def _covariate_rows(fit: Fit, names: list[str], most: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pick a row for each distinct set of covariates, or ``most`` spread evenly among them."""
+    if not names:
+        return np.zeros(1, int), np.ones(1)
+    order = np.lexsort([fit.data[name] for name in names])
+    changes = [fit.data[name][order][1:] != fit.data[name][order][:-1] for name in names]
+    starts = np.flatnonzero(np.r_[True, np.any(changes, axis=0)])
+    weights = np.ones(order.size) if fit.weights is None else fit.weights[order]
+    rows, shares = order[starts], np.add.reduceat(weights, starts) / weights.sum()
+    if rows.size <= most:
+        return rows, shares
+    quantiles = np.searchsorted(shares.cumsum(), (np.arange(most) + 0.5) / most)
+    return rows[quantiles], np.full(most, 1 / most)
+
+
+def _require_separate_rows(fit: Fit) -> None:
+    """Refuse a model in which a row's density depends on the other rows."""
+
+    def log_density(rows: slice) -> np.ndarray:
+        return fit.model(**{name: data[rows] for name, data in fit.data.items()}, **fit.estimate)
+
+    with np.errstate(all="ignore"):
+        together, without_first = log_density(slice(200))[1:], log_density(slice(1, 200))
+    if np.shape(without_first) != together.shape or not np.allclose(together, without_first):
+        raise ValueError(
+            f"{fit.model.name} looks across rows, so it has no single curve to draw on a histogram."
+        )
+
+
+def _label_classes(ax: Axes, labels: list[str]) -> None:
+    """Name the bars at 0, 1, 2, ..., slanting and thinning the names if they would collide."""
+    step = -(-len(labels) // 24)
+    crowded = len(labels[::step]) * (max(map(len, labels)) + 1) > 70
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(0, len(labels), step), labels[::step], **slant)
