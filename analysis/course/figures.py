@@ -39,13 +39,12 @@ def show(caption: str, *, alt: str) -> None:
         plt.close(figure)
 
 
-def publish(figure: Figure, caption: str, alt: str, controls: str | None = None) -> None:
-    """Display a figure, with the HTML ``controls`` that replace it on a web page, if any."""
-    data = {"text/plain": f"<Figure: {alt}>"}
+def publish(figure: Figure, caption: str, alt: str, explorer: dict[str, Any] | None = None) -> None:
+    """Display a figure. An ``explorer`` maps MIME types to interactive forms of it."""
+    data = {"text/plain": f"<Figure: {alt}>"} | (explorer or {})
     described: dict[str, Any] = {"caption": caption, "alt": alt}
     metadata = {"likelihood": described}
-    if controls:
-        data["text/html"] = controls
+    if explorer:
         described["explorer"] = True
     if output_mode() == "handout":
         display(data | {"image/svg+xml": to_svg(figure)}, metadata=metadata, raw=True)
@@ -53,19 +52,14 @@ def publish(figure: Figure, caption: str, alt: str, controls: str | None = None)
     data["image/png"] = b64encode(to_png(figure)).decode("ascii")
     metadata["image/png"] = {"width": screen_width(figure), "alt": alt}
     display(data, metadata=metadata, raw=True)
-    display(
-        {"text/html": caption_html(caption), "text/plain": caption},
-        metadata={"likelihood": {"skip": True}},
-        raw=True,
+    # JupyterLab gives a PNG no alt text, so it goes under the caption. The class keeps $ as text.
+    words = (
+        '<div class="mathjax_ignore" style="max-width: 640px; text-align: left">'
+        f"<p><em>{escape(caption)}</em></p><details><summary><small>Description</small></summary>"
+        f"{escape(alt)}</details></div>"
     )
-
-
-def caption_html(caption: str) -> str:
-    """Set a caption as HTML. The classes stop Jupyter from reading ``$`` as mathematics."""
-    return (
-        '<p class="tex2jax_ignore mathjax_ignore" style="max-width: 640px; text-align: left">'
-        f"<em>{escape(caption)}</em></p>"
-    )
+    skip = {"likelihood": {"skip": True}}  # Handouts set their own captions.
+    display({"text/html": words, "text/plain": caption}, metadata=skip, raw=True)
 
 
 def screen_width(figure: Figure) -> int:
