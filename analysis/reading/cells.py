@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 
 NOT_AVAILABLE = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null"})
 
@@ -24,6 +25,8 @@ def folded(text: str) -> str:
 
 def to_number(text: str, decimal: str = ".") -> float:
     """Read a number, or return NaN. `decimal` matters only for the likes of 1,234 and 1.234."""
+    if _PLAIN.fullmatch(text) and (decimal == "." or not is_ambiguous(text)):
+        return float(text)
     if not text.isascii():
         # Not NFKC throughout, which would turn a footnoted 5¹ into 51.
         text = "".join(str(unicodedata.decimal(letter, letter)) for letter in text)
@@ -55,7 +58,7 @@ def is_entry(text: str) -> bool:
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark that a column's unambiguous numbers agree on, if there is one."""
     marks = set()
-    for text in texts:
+    for text in islice(texts, 10_000):
         if ("." in text or "," in text) and not is_ambiguous(text) and is_number(text):
             last = max(".,", key=text.rfind)
             marks.add(last if text.count(last) == 1 else ".,".replace(last, ""))

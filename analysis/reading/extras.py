@@ -7,6 +7,7 @@ visibility. So a row is judged by its label, its place and its arithmetic togeth
 import re
 from collections import Counter
 from collections.abc import Collection
+from string import digits
 
 import numpy as np
 
@@ -16,18 +17,21 @@ from analysis.reading.problems import ReadError
 
 _TOTAL = (
     r"(grand |sub[- ]?)?tota+l(s|es?|t)?|totaux|sous-total|(zwischen|gesamt)?summe|(ins)?gesamt"
-    r"|summa|suma|somme|soma|i alt|yhteensä|razem|celkem|итого|всего|合計|合计|総計|小計|합계|σ|∑"
+    r"|i alt|yhteensä|razem|celkem|итого|всего|合計|合计|総計|小計|합계|σ|∑"
 )
-_STATISTIC = (
-    r"mean|median|s\.?d|st(d|andard)?\.? ?(dev(iation)?|error)|std|variance"
-    r"|mittelwert|moyenne|promedio|gemiddelde|平均"
-)
-_DOUBTFUL = r"sum|tot|average|avg|all|overall|min(imum)?|max(imum)?|n|count|se|var|mode|range"
-_IS_TOTAL = re.compile(_TOTAL)
-_NAMES_TOTAL = re.compile(rf"(.* )?({_TOTAL})|({_TOTAL}|sum of|all)\b.*")
-_IS_STATISTIC = re.compile(rf"({_STATISTIC})( .*)?|.* (mean|average)|average .*")
-_LABEL = re.compile(f"{_NAMES_TOTAL.pattern}|{_IS_STATISTIC.pattern}|{_DOUBTFUL}")
-_AROUND_A_LABEL = "0123456789 .,:;/-–=*()"
+_MEAN = r"mean|average|avg|mittelwert|moyenne|promedio|media|gemiddelde|平均"
+# The first pattern that a cell matches gives its kind.
+_KINDS = {
+    "total": _TOTAL,
+    "total of": rf".* ({_TOTAL})|({_TOTAL}|sum of)\W.*",
+    "statistic": rf"{_MEAN}|sum|median|variance|st(d|andard)?\.? ?(dev(iation)?|error)",
+    "perhaps sum": r"summa|suma|somme|soma|tot|(all|overall)( .*)?",
+    "perhaps mean": rf"({_MEAN}) .*|.* ({_MEAN})",
+    "perhaps statistic": r"s\.?[de]|std|var|min(imum)?|max(imum)?|n|count|mode|range"
+    r"|(number|no\.) of .*|sample size|observers?|year|date",
+}
+_LABEL = re.compile("|".join(f"(?:{pattern})" for pattern in _KINDS.values()))
+_PUNCTUATION = " .,:;/-–=*()"
 _NOTE = re.compile(r"[*†#`].*|(notes?|source|nb)\b.*|\D+: .*|(\S+ ){3}.*", re.DOTALL)
 
 
@@ -45,7 +49,9 @@ def find_notes(table: Table, rows: np.ndarray, column: int, values: np.ndarray) 
                 len(table.names) > 1 and cells[rows[i]].tolist() == table.names
             )
         found[0] |= bool(UNIT.fullmatch(texts[0]))
-    found |= np.strings.startswith(cells[rows, 0], "# ") & np.isnan(values)
+    if column or len(table.names) == 1:
+        comments = np.strings.startswith(cells[:, 0], "# ")[rows]
+        found |= comments & ((cells[:, column] == "")[rows] | (column == 0))
 
     apart = False
     for i in range(numbers[-1] + 1 if numbers.size else len(rows), len(rows))[-100:]:
@@ -60,52 +66,57 @@ def find_summaries(
     table: Table, rows: np.ndarray, column: int, values: np.ndarray, wanted: Collection[str]
 ) -> np.ndarray:
     """Mark the `rows` that sum up others. A label that is `wanted` by --where marks data."""
-    labels = _labels(table, rows, wanted)
+    labels, last = _labels(table, rows, wanted), len(rows) - 1
     uses = Counter(label for label, _ in labels.values())
-    footer = len(rows)
+    unlabelled = _lack_their_labels(table, rows, column)
+    footer = last + 1  # where the labelled rows at the end begin
     while footer - 1 in labels:
         footer -= 1
-    above_footer = {label for i, (label, _) in labels.items() if i < footer}
-    unlabelled = _lack_their_labels(table, rows, column)
+    in_body = {label for i, (label, _) in labels.items() if i < footer}
 
-    found = np.zeros(len(rows), bool)
     amounts = np.nan_to_num(values, posinf=0, neginf=0)
-    everything = amounts[~np.isin(np.arange(len(rows)), list(labels))].sum()
-    block_start, earlier = 0, 0.0
-    running = np.r_[0, amounts.cumsum()]
-    for i in sorted({*labels, *np.flatnonzero(unlabelled).tolist()}):
-        block = running[i] - running[block_start]
-        others = everything - (0 if i in labels else amounts[i])
-        sums = [block] * (i - block_start > 1) + [earlier + block] * (i > 1) + [others] * (i == 0)
-        adds_up = values[i] > 0 and any(abs(values[i] - total) < 1e-6 * total for total in sums)
-        if i not in labels:
-            found[i] = adds_up
-        else:
+    running = np.cumsum([np.r_[0, amounts], np.r_[0, np.isfinite(values)]], axis=1).T
+    rest = running[-1, 0] - amounts[list({0, *labels})].sum()
+    found = np.zeros(len(rows), bool)
+    start, earlier = 0, np.zeros(2)  # the sum and number of the values before this block
+    for i in sorted({*labels, *np.flatnonzero(unlabelled).tolist(), max(last - 1, 0), last}):
+        value, block = values[i], running[i] - running[start]
+        above = [(total, n) for total, n in (block, earlier + block) if n > 1]
+        adds_up = any(_same(value, total) for total, _ in above) or (i == 0 and _same(value, rest))
+        averages = any(_rounds_to(total / n, value) for total, n in above)
+        follows = i > 0 and found[i - 1]
+        if i not in labels:  # perhaps a sum and a mean, one under the other
+            leads_mean = i == last - 1 and i > 3 and _rounds_to(value / i, values[last])
+            found[i] = adds_up and (unlabelled[i] or leads_mean or (follows and i == last))
+            found[i] |= averages and follows and i == last and _is_new(table, rows, column)
+        elif uses[labels[i][0]] <= max(len(rows) / 2, 1):  # or else it is a category
             label, place = labels[i]
             row = table.grid.cells[rows[i]].tolist()
             leads = not any(row[:place])
             alone = all(not cell or is_number(cell) for cell in row[:place] + row[place + 1 :])
-            closes = i >= footer and label not in above_footer
-            if uses[label] > max(len(rows) / 2, 1):
-                continue
-            if _IS_TOTAL.fullmatch(label):
-                found[i] = adds_up or leads or alone or closes or values[i] == block
-            elif _NAMES_TOTAL.fullmatch(label) and not label.startswith("all"):
-                largest = amounts[max(block_start, i - 1000) : i].max(initial=0)
-                found[i] = (leads and not values[i] < largest and (alone or closes)) or (
-                    adds_up and (leads or alone or closes)
-                )
-            elif _IS_STATISTIC.fullmatch(label):
-                found[i] = alone and place <= column
-            else:
-                set_off = footer < i or i < len(rows) - 1 or rows[i] > rows[i - 1] + 1
-                plain = label in ("sum", "average", "avg", "overall")
-                summing = label.startswith(("sum", "tot", "all", "overall"))
-                found[i] = (closes and alone and (set_off or plain)) or (
-                    summing and adds_up and (closes or (alone and leads and uses[label] < i))
-                )
+            closes = i >= footer and label not in in_body
+            set_off = follows or (i > 0 and rows[i] > rows[i - 1] + 1)
+            match next(kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, label)):
+                case "total":
+                    found[i] = adds_up or leads or alone or closes or value == block[0]
+                case "total of":
+                    small = value < amounts[max(start, i - 1000) : i].max(initial=0)
+                    found[i] = (adds_up or (leads and not small)) and (leads or alone or closes)
+                case "statistic" if label == "average":  # also a grade of weather or sea
+                    found[i] = alone and closes
+                case "statistic" if label in ("sum", "media"):  # also short for summer
+                    found[i] = (alone and closes) or (adds_up and leads and uses[label] < i / 2)
+                case "statistic":
+                    found[i] = (alone and (leads or closes)) or (averages and (leads or closes))
+                case "perhaps sum":
+                    found[i] = adds_up and (closes or (alone and leads))
+                case "perhaps mean":
+                    found[i] = alone and leads and (averages or np.isnan(value))
+                case _:
+                    opens = i < last and _is_own_statistic(label, value, values[:footer])
+                    found[i] = alone and closes and (set_off or opens)
         if found[i]:
-            block_start, earlier = i + 1, earlier + block
+            start, earlier = i + 1, earlier + block
     return found
 
 
@@ -122,10 +133,10 @@ def last_row_is_total(
     if abs(last - above.sum()) > 1e-6 * last:
         always = (recent != "").all(axis=0)
         always[column] = False
-        bare = always.any() and (row[always] == "").all()
-        if not (bare and len(above) > 3 and (apart or last > above.max())):
+        lacks = row[always] == ""
+        if not (lacks.any() and (apart or (lacks.all() and len(above) > 3 and last > above.max()))):
             return False
-        doubt = "has none of the other rows' details"
+        doubt = "lacks details that every other row has"
     else:
         beside = [i for i in range(len(row)) if i != column and row[i]]
         if len(above) > 2 and any(_adds_up(cells[rows, i]) for i in beside if is_number(row[i])):
@@ -148,21 +159,44 @@ def _adds_up(texts: np.ndarray) -> bool:
     return last > 0 and bool(np.isclose(np.nansum(above), last))
 
 
+def _same(value: float, total: float) -> bool:
+    return value > 0 and abs(value - total) < 1e-6 * value
+
+
+def _rounds_to(exact: float, shown: float) -> bool:
+    return any(abs(round(exact, decimals) - shown) < 1e-4 for decimals in range(5))
+
+
+def _is_own_statistic(label: str, value: float, above: np.ndarray) -> bool:
+    """Tell whether a row called n, min or max holds just that."""
+    above = above[np.isfinite(above)]
+    if len(above) < 3:
+        return False
+    known = {"n": len(above), "cou": len(above), "min": above.min(), "max": above.max()}
+    return known.get(label[:3]) == value
+
+
+def _is_new(table: Table, rows: np.ndarray, column: int) -> bool:
+    """Tell whether the last row lacks the short codes and numbers that name an observation."""
+    others = [cell for i, cell in enumerate(table.grid.cells[rows[-1]]) if i != column and cell]
+    recent = table.grid.cells[rows[-1000:-1]]
+    return not any(len(cell) < 4 or is_entry(cell) or cell in recent for cell in others)
+
+
 def _labels(table: Table, rows: np.ndarray, wanted: Collection[str]) -> dict[int, tuple[str, int]]:
     """Find each row's leftmost word that might announce a summary, and the column it is in."""
     labels = {}
     for place in reversed(range(len(table.names))):
-        texts = table.grid.cells[rows, place]
-        words = np.strings.strip(texts, _AROUND_A_LABEL)
-        found = {
-            word: folded(word)
-            for word in set(words[words != ""].tolist())
-            if len(word) < 60 and _LABEL.fullmatch(folded(word)) and folded(word) not in wanted
-        }
-        if found:
-            for i, word in enumerate(words.tolist()):
-                if word in found and (i not in labels or len(word) > 3):
-                    labels[i] = (found[word], place)
+        texts = table.grid.cells[:, place].astype(object)[rows].tolist()
+        # Without their digits, a column's dates, numbers and codes come down to a few stems.
+        stems = {text.strip(_PUNCTUATION + digits) for text in set(texts)}
+        stems = {stem for stem in stems if _LABEL.fullmatch(folded(stem[:60]))}
+        for i, text in enumerate(texts if stems else []):
+            if text.strip(_PUNCTUATION + digits) in stems:
+                label = folded(text.strip(_PUNCTUATION))
+                outranked = i in labels and len(label) < 4  # "N" for north, beside "Total"
+                if _LABEL.fullmatch(label) and label not in wanted and not outranked:
+                    labels[i] = (label, place)
     return labels
 
 

@@ -12,6 +12,7 @@ from analysis.reading.problems import ReadError, listed, quoted
 
 UNIT = re.compile(r"[(\[][^\d]*[)\]]")
 _YEAR = re.compile(r"(19|20)\d\d")
+_COUNT_WORD = re.compile(r"count|size|number|abundance|^n$", re.IGNORECASE)
 _NOT_A_COUNT = re.compile(r"(.*[ _])?(id|year|month|day|date|time|lat(itude)?|lon(g|gitude)?)")
 
 
@@ -126,12 +127,20 @@ def _row_of_labels(
         years = sum(bool(_YEAR.fullmatch(row[j])) for j in numeric)
         entries = sum(_has_entry(row, [j], missing) for j in numeric)
         if words and (not entries or (best is None and entries == years > 1)):
-            is_units = all(UNIT.fullmatch(word) for word in words)
-            if best is None or (not is_units and _filled(row) >= _filled(rows[best])):
+            if best is None or _is_better(row, rows[best], words, places[i] > places[i - 1] + 1):
                 best = i
         elif entries and not _is_detail(rows, places, i, numeric, widest):
             break
     return best
+
+
+def _is_better(row: list[str], earlier: list[str], words: list[str], apart: bool) -> bool:
+    """Tell whether a row holds the names, and not units or a first entry like "heard only"."""
+    if all(UNIT.fullmatch(word) for word in words) or _filled(row) < _filled(earlier):
+        return False
+    under_title = _filled(earlier) == 1 and len("".join(earlier).split()) > 2
+    named = any(_COUNT_WORD.search(word) for word in words)
+    return apart or under_title or named or _filled(row) > _filled(earlier)
 
 
 def _is_detail(
