@@ -1,0 +1,144 @@
+"""Build a folder of handouts, or one handout in memory."""
+
+import copy
+import json
+import sys
+import time
+from collections.abc import Collection as Names
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from analysis.course.editions import edition
+from analysis.course.execution import Run, execute
+from analysis.course.handouts.collection import Collection
+from analysis.course.handouts.document import Document, compose
+from analysis.course.handouts.pages import handout_page, index_page
+from analysis.course.handouts.pdf import course_pdf, handout_pdf
+from analysis.course.notebooks import lesson_paths, read_notebook
+from analysis.course.writing import check_writable, write_files
+
+_OWNER = "handouts"
+# The converted notebooks, kept so that rebuilding one leaves the index and the book complete.
+_DOCUMENTS = ".handouts.json"
+
+
+@dataclass(frozen=True)
+class Handout:
+    """A notebook as a web page, as a PDF, and with the outputs that they show."""
+
+    html: str
+    pdf: bytes
+    notebook: NotebookNode
+
+
+def render(
+    notebook: NotebookNode, folder: Path, name: str = "notebook", *, fold_code: bool = False
+) -> Handout:
+    """Execute a copy of a notebook and set it as a handout that stands alone.
+
+    Parameters
+    ----------
+    notebook
+        Left as it is.
+    folder
+        Where its code runs, and where its images are.
+    name
+        What messages call it, and its title if it has none.
+    fold_code
+        Fold all the code on the web page, and leave it out of the PDF.
+    """
+    run = Run(copy.deepcopy(notebook), folder, name)
+    execute([run], "handout")
+    document, alone = compose(run, name, fold_code=fold_code), Collection()
+    return Handout(handout_page(document, alone), handout_pdf(document, alone), run.notebook)
+
+
+def build(paths: Sequence[Path], out: Path, *, solutions: bool = False) -> None:
+    """Execute notebooks and write their handouts, an index and a book of them all.
+
+    Parameters
+    ----------
+    paths
+        The notebooks; if there are none, the course's lessons.
+    out
+        The folder. Earlier handouts of the same edition stay in it, and in the index and book;
+        those of the other edition are removed. Nothing changes unless the whole build succeeds.
+    solutions
+        Whether to build the instructor's edition.
+    """
+    lessons = {path.resolve(): int(path.stem.partition("_")[0]) for path in lesson_paths()}
+    names = _unique_names(paths or list(lessons))
+    runs = {
+        Run(edition(read_notebook(path), solutions=solutions), path.parent, path.name): path
+        for path in names
+    }
+    outputs = [name + extension for name in names.values() for extension in (".html", ".pdf")]
+    check_writable(out, [*outputs, "index.html", "course.pdf", _DOCUMENTS], _OWNER)
+
+    documents = _earlier_documents(
+        out, solutions, keep_lessons=bool(paths), replaced=names.values()
+    )
+    numbers = {name: document.lesson for name, document in documents.items()}
+    numbers |= {name: lessons.get(path.resolve()) for path, name in names.items()}
+    # Lessons keep their order; other notebooks follow in the order that they were given.
+    order = sorted(numbers, key=lambda name: (numbers[name] is None, numbers[name]))
+    collection = Collection(order, solutions, any(n is not None for n in numbers.values()))
+    files = {f"{name}.pdf": handout_pdf(kept, collection) for name, kept in documents.items()}
+
+    started, finished = time.monotonic(), []
+    print(f"Executing {len(runs)} notebook{'s' * (len(runs) > 1)}", file=sys.stderr)
+
+    def convert(run: Run) -> None:
+        name = names[runs[run]]
+        documents[name] = compose(run, name, numbers[name])
+        files[f"{name}.pdf"] = handout_pdf(documents[name], collection)
+        finished.append(name)
+        elapsed = time.monotonic() - started
+        print(f"[{len(finished)}/{len(runs)}] {name} ({elapsed:.0f} s)", file=sys.stderr)
+
+    execute(list(runs), "handout", then=convert)
+
+    book = [documents[name] for name in order]
+    for previous, document, following in zip([None, *book], book, [*book[1:], None], strict=False):
+        page = handout_page(document, collection, previous, following)
+        files[f"{document.name}.html"] = page.encode("utf-8")
+    files["index.html"] = index_page(book, collection).encode("utf-8")
+    files["course.pdf"] = course_pdf(book, collection)
+    kept = {"solutions": solutions, "documents": [asdict(document) for document in book]}
+    files[_DOCUMENTS] = json.dumps(kept).encode("ascii")
+    write_files(out, files, _OWNER)
+
+
+def _unique_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Name each notebook's handouts, so that no two clash even where file names ignore case."""
+    names: dict[Path, str] = {}
+    taken = {"index", "course"}
+    for path in {path.resolve(): path for path in paths}.values():
+        name, count = path.stem, 1
+        while name.casefold() in taken:
+            count += 1
+            name = f"{path.stem}-{count}"
+        taken.add(name.casefold())
+        names[path] = name
+    return names
+
+
+def _earlier_documents(
+    out: Path, solutions: bool, keep_lessons: bool, replaced: Names[str]
+) -> dict[str, Document]:
+    """Return the handouts that stay: those of this edition whose pages have not been deleted."""
+    if not (out / _DOCUMENTS).exists():
+        return {}
+    earlier = json.loads((out / _DOCUMENTS).read_bytes())
+    documents = [Document(**fields) for fields in earlier["documents"]]
+    return {
+        document.name: document
+        for document in documents
+        if earlier["solutions"] == solutions
+        and (keep_lessons or document.lesson is None)
+        and document.name.casefold() not in {name.casefold() for name in replaced}
+        and (out / f"{document.name}.html").exists()
+    }

@@ -1,0 +1,77 @@
+-- Write blocks as Typst that calls the functions of templates/handout.typ.
+
+local tables = require("tables")
+
+local typst = {}
+local List, stringify = pandoc.List, pandoc.utils.stringify
+
+local function raw(format, ...) return pandoc.RawInline("typst", format:format(...)) end
+
+local function quote(text)
+  return '"' .. text:gsub('[\\"]', "\\%0"):gsub("\n", "\\n"):gsub("\r", "") .. '"'
+end
+
+-- The closing semicolon stops Typst from reading the next character as part of the call.
+local function call(opening, inlines) return { opening } .. inlines .. { raw("];") } end
+
+local function around(opening, blocks)
+  return { pandoc.RawBlock("typst", opening) } .. blocks .. { pandoc.RawBlock("typst", "]") }
+end
+
+-- The widest thing in a cell that cannot be broken, judged by its number of characters.
+local function longest_word(inlines)
+  local longest = pandoc.Str("")
+  local function consider(word)
+    if #stringify(word) > #stringify(longest) then longest = word end
+  end
+  inlines:walk({ Str = consider, Code = consider, Span = consider })
+  return longest
+end
+
+local function write_table(element)
+  local aligns = List(element.colspecs):map(function(column) return column[1]:sub(6):lower() end)
+  local stub = element.bodies[1] and element.bodies[1].row_head_columns or 0
+  local inlines = List({ raw("#data-table((%s,), %d, %d, [", table.concat(aligns, ", "), #element.head.rows, stub) })
+  inlines:extend(pandoc.utils.blocks_to_inlines(element.caption.long)):insert(raw("]"))
+  tables.each_cell(element, function(cell, x, y)
+    local body = pandoc.utils.blocks_to_inlines(cell.contents)
+    inlines:insert(raw(",\n(x: %d, y: %d, columns: %d, rows: %d, word: [", x, y, cell.col_span, cell.row_span))
+    inlines:extend({ longest_word(body), raw("], body: [") }):extend(body):insert(raw("])"))
+  end)
+  return pandoc.Plain(inlines .. { raw(")") })
+end
+
+function typst.write(blocks, name)
+  blocks = blocks:walk({ Table = write_table }):walk({
+    -- Escaping every mark is the one rule under which no text can become markup.
+    Str = function(word)
+      return raw("%s", (word.text:gsub("[!-/:-@[-`{-~]", "\\%0")))
+    end,
+    Code = function(code) return raw("#raw(%s);", quote(code.text)) end,
+    Span = function(span) return raw("%s", span.attributes.typst) end,
+    Image = function(image)
+      local width = image.attributes.width
+      width = width and (width:find("%%") and width or width * 0.75 .. "pt") or "auto"
+      return raw("#picture(%s, %s, %s);", quote(image.src), quote(stringify(image.caption)), width)
+    end,
+    Link = function(link)
+      local lesson, anchor = link.attributes.lesson, link.attributes.anchor
+      return call(
+        lesson and raw("#go-to(%s, %s)[", quote(lesson), quote(anchor)) or raw("#link(%s)[", quote(link.target)),
+        link.content
+      )
+    end,
+    Header = function(heading)
+      local label = raw("]#label(%s)", quote(name .. "#" .. heading.identifier))
+      return pandoc.Para({ raw("#heading(level: %d)[", heading.level) } .. heading.content .. { label })
+    end,
+    CodeBlock = function(code)
+      return pandoc.RawBlock("typst", ("#code(%s, %s)"):format(quote(code.text), quote(code.classes[1] or "")))
+    end,
+    HorizontalRule = function() return pandoc.RawBlock("typst", "#rule") end,
+    Div = function(div) return around("#" .. div.classes[1] .. "[", div.content) end,
+  })
+  return pandoc.write(pandoc.Pandoc(blocks), "typst", { wrap_text = "none" })
+end
+
+return typst
