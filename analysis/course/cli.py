@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.course.errors import UserError
+from analysis.course.reports import command as report
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     notebooks.add_argument("folder", type=Path, metavar="DIR", help="where to write them")
     _add_solutions(notebooks)
     notebooks.set_defaults(run=_notebooks)
+
+    report.add_parser(commands)
 
     refresh = commands.add_parser(
         "refresh",

@@ -158,7 +158,9 @@
   set raw(theme: "code.tmTheme")
   show raw.where(block: false): set text(size: 1.03em)
   show link: it => if type(it.dest) == str { text(fill: accent, it) } else { it }
-  show quote.where(block: true): it => block(inset: (left: 11pt, y: 3pt), stroke: (left: 2pt + hairline), it.body)
+  show quote.where(block: true): it => block(
+    spacing: 1.2em, inset: (left: 11pt, y: 3pt), stroke: (left: 2pt + hairline), it.body,
+  )
 
   show heading: set text(weight: "semibold", fill: accent, size: 11pt, hyphenate: false)
   show heading: set par(justify: false)
@@ -171,7 +173,7 @@
   // A word too long for any line, such as a path, may break anywhere.
   show regex("\\S{45,}"): it => it.text.clusters().map(box).join()
   // A formula too wide for the page shrinks to fit.
-  show math.equation.where(block: true): it => block(width: 100%, layout(page => {
+  show math.equation.where(block: true): it => block(width: 100%, spacing: 1.1em, layout(page => {
     let ratio = page.width / calc.max(measure(it).width, 1pt)
     align(center, if ratio >= 1 { it } else {
       scale(ratio * 100%, reflow: true, box(width: page.width / ratio, it))
