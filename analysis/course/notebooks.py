@@ -12,7 +12,7 @@ from analysis.resources import NOTEBOOKS
 
 def lesson_paths() -> list[Path]:
     """Return the course's lessons, in teaching order."""
-    return sorted(NOTEBOOKS.glob("[0-9]*.ipynb"))
+    return sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
 
 
 def read_notebook(path: Path) -> NotebookNode:

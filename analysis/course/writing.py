@@ -71,7 +71,7 @@ def write_files(
     ledger[owner] = {name: _digest(content) for name, content in files.items()}
     replace_files(
         folder,
-        fresh | {LEDGER: json.dumps(ledger, indent=1).encode("utf-8")},
+        fresh | {LEDGER: json.dumps(ledger, indent=1, sort_keys=True).encode("utf-8")},
         remove=[name for name in earlier if name not in foreign],
     )
     return [

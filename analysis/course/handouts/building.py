@@ -4,7 +4,6 @@ import copy
 import json
 import sys
 import time
-from collections.abc import Collection as Names
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -69,8 +68,9 @@ def build(paths: Sequence[Path], out: Path, *, solutions: bool = False) -> None:
     solutions
         Whether to build the instructor's edition.
     """
-    lessons = {path.resolve(): int(path.stem.partition("_")[0]) for path in lesson_paths()}
-    names = _unique_names(paths or list(lessons))
+    # By name, so that a lecturer's edited copy of a lesson keeps its number and its credits.
+    lessons = {path.stem: int(path.stem[:2]) for path in lesson_paths()}
+    names = _unique_names(paths or lesson_paths())
     runs = {
         Run(edition(read_notebook(path), solutions=solutions), path.parent, path.name): path
         for path in names
@@ -78,11 +78,12 @@ def build(paths: Sequence[Path], out: Path, *, solutions: bool = False) -> None:
     outputs = [name + extension for name in names.values() for extension in (".html", ".pdf")]
     check_writable(out, [*outputs, "index.html", "course.pdf", _DOCUMENTS], _OWNER)
 
-    documents = _earlier_documents(
-        out, solutions, keep_lessons=bool(paths), replaced=names.values()
-    )
-    numbers = {name: document.lesson for name, document in documents.items()}
-    numbers |= {name: lessons.get(path.resolve()) for path, name in names.items()}
+    earlier = _earlier_documents(out, solutions, keep_lessons=bool(paths))
+    # By the name without its case, so that a rebuilt handout takes its predecessor's place.
+    entries = {document.name.casefold(): (document.name, document.lesson) for document in earlier}
+    entries |= {name.casefold(): (name, lessons.get(name)) for name in names.values()}
+    numbers = dict(entries.values())
+    documents = {d.name: d for d in earlier if d.name in numbers.keys() - names.values()}
     # Lessons keep their order; other notebooks follow in the order that they were given.
     order = sorted(numbers, key=lambda name: (numbers[name] is None, numbers[name]))
     collection = Collection(order, solutions, any(n is not None for n in numbers.values()))
@@ -126,19 +127,16 @@ def _unique_names(paths: Sequence[Path]) -> dict[Path, str]:
     return names
 
 
-def _earlier_documents(
-    out: Path, solutions: bool, keep_lessons: bool, replaced: Names[str]
-) -> dict[str, Document]:
+def _earlier_documents(out: Path, solutions: bool, keep_lessons: bool) -> list[Document]:
     """Return the handouts that stay: those of this edition whose pages have not been deleted."""
     if not (out / _DOCUMENTS).exists():
-        return {}
+        return []
     earlier = json.loads((out / _DOCUMENTS).read_bytes())
-    documents = [Document(**fields) for fields in earlier["documents"]]
-    return {
-        document.name: document
-        for document in documents
-        if earlier["solutions"] == solutions
-        and (keep_lessons or document.lesson is None)
-        and document.name.casefold() not in {name.casefold() for name in replaced}
-        and (out / f"{document.name}.html").exists()
-    }
+    if earlier["solutions"] != solutions:
+        print(f"This build will remove the other edition from {out}", file=sys.stderr)
+        return []
+    return [
+        Document(**fields)
+        for fields in earlier["documents"]
+        if (keep_lessons or fields["lesson"] is None) and (out / f"{fields['name']}.html").exists()
+    ]

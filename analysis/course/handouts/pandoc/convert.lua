@@ -64,7 +64,7 @@ end
 
 -- Images, formulas and links to lessons are left as markers for pages.py and formulas.py.
 local function to_html(blocks)
-  return pandoc.write(pandoc.Pandoc(blocks:walk({
+  local page = pandoc.write(pandoc.Pandoc(blocks:walk({
     Span = function(span) return html("<formula " .. span.attributes.formula .. ">") end,
     Link = function(link)
       local lesson, anchor = link.attributes.lesson, link.attributes.anchor
@@ -80,6 +80,9 @@ local function to_html(blocks)
         .. { pandoc.RawBlock("html", "</" .. tag .. ">") }
     end,
   })), "html", { wrap_text = "none" })
+  -- Pandoc numbers code from 1 in every piece, so its anchors would repeat down the page.
+  page = page:gsub('<a href="#cb[%d-]+"[^>]*></a>', "")
+  return (page:gsub('(<%a+[^<>]*) id="cb[%d-]+"', "%1"))
 end
 
 local function convert(blocks, piece)

@@ -3,6 +3,7 @@
 local maths = {}
 
 local REFUSED = {
+  { "`", "write \\$ for a dollar sign" },
   { "\\!", "\\! makes symbols overprint; leave it out" },
   { "\\tag%f[%A]", "\\tag would be lost; name the equation in the text" },
   { "\\label%f[%A]", "\\label would be lost; name the equation in the text" },

@@ -1,0 +1,46 @@
+"""Time the handout build against stock nbconvert, on the same lessons.
+
+Run it with ``uv run python benchmarks/handouts.py``.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+from analysis.course.notebooks import lesson_paths
+
+
+def measure(repeats: int = 1) -> dict[str, float]:
+    """Return the best time, in seconds, of "handouts" and of "nbconvert".
+
+    The two take turns, each in a new process and writing to an empty folder. Ours writes HTML
+    with working explorers, a PDF of each lesson and the book; nbconvert writes HTML alone.
+    """
+    lessons = [str(path) for path in lesson_paths()]
+    ours = "import sys; from analysis.course.cli import main; sys.exit(main())"
+    commands = {
+        "handouts": ["-c", ours, "handouts", "--out"],
+        "nbconvert": ["-m", "nbconvert", "--execute", "--to", "html", *lessons, "--output-dir"],
+    }
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(repeats):
+        for name, command in commands.items():
+            with tempfile.TemporaryDirectory() as out:
+                started = time.perf_counter()
+                finished = subprocess.run([sys.executable, *command, out], capture_output=True)
+                times[name].append(time.perf_counter() - started)
+            if finished.returncode:
+                raise RuntimeError(f"{name} failed:\n{finished.stderr.decode(errors='replace')}")
+    return {name: min(seconds) for name, seconds in times.items()}
+
+
+if __name__ == "__main__":
+    seconds = measure()
+    print(f"{len(lesson_paths())} lessons on {os.cpu_count()} cores")
+    print(f"likelihood handouts (HTML and PDF)    {seconds['handouts']:6.1f} s")
+    print(f"nbconvert --execute --to html         {seconds['nbconvert']:6.1f} s")
+    print(
+        f"Times faster than nbconvert           {seconds['nbconvert'] / seconds['handouts']:6.2f}"
+    )

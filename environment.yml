@@ -1,0 +1,21 @@
+# For conda, mamba or micromamba, from the root of a clone:
+#     conda env create -f environment.yml
+#     conda activate likelihood
+name: likelihood
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - ipykernel
+  - ipywidgets
+  - joblib>=1.4
+  - jupyterlab
+  - matplotlib-base
+  - numpy>=2
+  - pandas>=2.2
+  - scipy>=1.15
+  - pip>=25.1
+  # pip adds the course itself and what else pyproject.toml lists, pandoc and Typst among it.
+  - pip:
+      - --editable .
