@@ -1,0 +1,82 @@
+"""Showing results as tidy tables, in Jupyter and in a terminal."""
+
+import html
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def number(value: Any, digits: int = 4) -> str:
+    """Format with only as many digits as hold on any processor."""
+    if not isinstance(value, float):
+        return str(value)
+    if math.isnan(value):
+        return "–"
+    text = (
+        f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e6 else f"{value + 0.0:#.{digits}g}"
+    )
+    return "0" if value == 0 else text.replace("inf", "∞")
+
+
+class Values(Mapping[str, float]):
+    """A read-only dict of parameter values."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values = {name: float(value) for name, value in values.items()}
+
+    def __getitem__(self, name: str) -> float:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(f"{name!r}: {value:.6g}" for name, value in self.items()) + "}"
+
+
+class Interval(NamedTuple):
+    """The ends of a confidence interval. An open end is the edge of the domain."""
+
+    lower: Any
+    upper: Any
+
+    def __repr__(self) -> str:
+        return "({}, {})".format(*(f"{x:.6g}" if isinstance(x, float) else x for x in self))
+
+
+class Displayed:
+    """A result that shows itself as a heading, a table and notes."""
+
+    def table(self) -> pd.DataFrame:
+        """Return the result as a table."""
+        raise NotImplementedError
+
+    def _heading(self) -> str:
+        raise NotImplementedError
+
+    def _shown(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        return self.table(), getattr(self, "notes", ())
+
+    def __repr__(self) -> str:
+        table, notes = self._shown()
+        return "\n".join([self._heading(), table.map(number).to_string(max_rows=40), *notes])
+
+    def _repr_html_(self) -> str:
+        table, notes = self._shown()
+        heading, *rest = (f"<p>{html.escape(text)}</p>" for text in (self._heading(), *notes))
+        return "\n".join([heading, table.map(number).to_html(border=0, max_rows=40), *rest])
+
+
+def draw(kind: str, result: Displayed, *args: Any, **options: Any) -> "Axes":
+    """Hand a result to its function in `analysis.plots`, which loads Matplotlib only now."""
+    import analysis
+
+    return getattr(analysis.plots, kind)(result, *args, **options)

@@ -1,0 +1,216 @@
+"""A model: one log-density function and the domains of its parameters."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from analysis.inference.domains import Array, Domain
+from analysis.inference.errors import listed, quietly
+from analysis.inference.observations import Requirement, read_columns
+
+
+@cache
+def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """List the arguments of a function by name."""
+    return inspect.signature(function).parameters
+
+
+def call_by_name(function: Callable[..., Any], available: Mapping[str, Any]) -> Any:
+    """Call a function with those of the available values that it asks for."""
+    wanted = arguments(function)
+    if any(argument.kind is argument.VAR_KEYWORD for argument in wanted.values()):
+        return function(**available)
+    for name, argument in wanted.items():
+        if name not in available and argument.default is argument.empty:
+            raise ValueError(
+                f"The function's argument {name} matches nothing. "
+                f"It may name {listed(available, most=30)}."
+            )
+    return function(**{name: available[name] for name in wanted if name in available})
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A log-density with named parameters and data columns. Make one with `model`."""
+
+    function: Callable[..., Any]
+    name: str
+    domains: dict[str, Domain]
+    columns: tuple[str, ...]
+    optional_columns: tuple[str, ...]
+    response: str
+    response_is_guess: bool
+    simulator: Callable[..., Any] | None
+    start_rule: Callable[..., Mapping[str, Any]] | None
+    requires: dict[str, Requirement]
+    trusted: bool
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of the parameters, in the function's order."""
+        return tuple(self.domains)
+
+    @quietly
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Evaluate the log-density, as the undecorated function would."""
+
+        def as_array(value: Any) -> Any:
+            return np.asarray(value) if isinstance(value, list | tuple | range) else value
+
+        return self.function(*map(as_array, args), **{k: as_array(v) for k, v in kwargs.items()})
+
+    def __repr__(self) -> str:
+        return f"<model {self.name}({', '.join(self.columns)}; {', '.join(self.parameters)})>"
+
+    def checked(self, values: Mapping[str, float], complete: bool = False) -> dict[str, float]:
+        """Refuse unknown parameters, values outside their domains and, if `complete`, gaps."""
+        if unknown := [name for name in values if name not in self.domains]:
+            raise ValueError(
+                f"{self.name} has no parameter {listed(unknown)}; it has {listed(self.domains)}."
+            )
+        if complete and (missing := [name for name in self.domains if name not in values]):
+            raise ValueError(f"{self.name} needs a value for {listed(missing)}.")
+        return {name: self.domains[name].require(name, value) for name, value in values.items()}
+
+    def design(self, n: int | None, data: Any) -> tuple[int, dict[str, Array]]:
+        """Work out the number of rows and the covariates of a survey to be simulated."""
+        names = [name for name in self.columns if name != self.response]
+        if names and data is None:
+            raise ValueError(f"To simulate {self.name}, give {listed(names)} in data=.")
+        covariates = read_columns(data, names, self.optional_columns) if names else {}
+        rows = len(covariates[names[0]]) if names else n
+        if rows is None or rows < 1 or rows != int(rows):
+            raise ValueError(f"n must be a whole number of rows, 1 or more, but is {n}.")
+        if n not in (None, rows):
+            raise ValueError(f"n is {n}, but data has {rows} rows. Leave n out.")
+        return int(rows), covariates
+
+    def draw(self, rng: np.random.Generator, n: int, known: Mapping[str, Any]) -> Array:
+        """Run the simulator once, given the covariates and parameters."""
+        if self.simulator is None:
+            raise ValueError(
+                f"{self.name} has no simulator. Declare one: "
+                "@model(..., simulate=lambda rng, n, <parameters>: <n random responses>)."
+            )
+        drawn = np.asarray(call_by_name(self.simulator, {"rng": rng, "n": n, **known}))
+        if drawn.shape[:1] != (n,):
+            raise ValueError(f"The simulator must return {n} values, but returned {drawn.size}.")
+        return drawn
+
+    @quietly
+    def simulate(
+        self, n: int | None = None, /, *, seed: Any = 0, data: Any = None, **parameters: float
+    ) -> Array:
+        """Simulate one sample.
+
+        Parameters
+        ----------
+        n : int, optional
+            The number of rows; not needed with `data`.
+        seed : int or numpy.random.Generator
+            The same seed gives the same sample.
+        data : DataFrame or dict, optional
+            The covariates, if the model has any.
+        **parameters : float
+            A value for every parameter.
+
+        Returns
+        -------
+        numpy.ndarray
+            The response in each row.
+        """
+        if n is None and "n" not in self.domains:
+            n = parameters.pop("n", None)  # type: ignore[assignment]
+        rows, covariates = self.design(n, data)
+        values = self.checked(parameters, complete=True)
+        return self.draw(np.random.default_rng(seed), rows, covariates | values)
+
+
+def model(
+    *,
+    simulate: Callable[..., Any] | None = None,
+    start: Callable[..., Mapping[str, Any]] | None = None,
+    response: str | None = None,
+    requires: Mapping[str, Requirement] | None = None,
+    trusted: bool = False,
+    **domains: Domain,
+) -> Callable[[Callable[..., Any]], Model]:
+    """Turn a function that returns each observation's log-density into a model.
+
+    Parameters
+    ----------
+    simulate : callable, optional
+        Returns ``n`` random responses. It may name ``rng``, ``n``, parameters and covariates.
+    start : callable, optional
+        Returns a dict of starting values. It may name data columns and ``weights``.
+    response : str, optional
+        The column that the density describes. By default ``y``, or else the first that
+        the simulator does not take.
+    requires : dict, optional
+        For a column, a pair: what its values must be, in words, and a test of them.
+    trusted : bool
+        A promise that skips the checks on the function and the search for other peaks: it treats
+        rows separately, broadcasts, is accurate up to every edge, and `start` leads to the top.
+    **domains : Domain
+        For each parameter `real`, `positive`, `probability` or `between`. The function's other
+        arguments are data columns.
+
+    Returns
+    -------
+    callable
+        The decorator.
+
+    Examples
+    --------
+    >>> @model(rate=positive())
+    ... def exponential(wait, rate):
+    ...     return np.log(rate) - rate * wait
+    """
+    for name, option in {"simulate": simulate, "start": start, "response": response}.items():
+        if isinstance(option, Domain):
+            raise ValueError(f"{name} is an option of @model. Give the parameter another name.")
+    for name, domain in domains.items():
+        if not isinstance(domain, Domain):
+            raise ValueError(
+                f"Declare {name} as real(), positive(), probability() or between(lo, hi), "
+                "with the brackets. A starting value goes inside them."
+            )
+    if not domains:
+        raise ValueError("Declare at least one parameter, as in @model(lam=positive()).")
+
+    def declare(function: Callable[..., Any]) -> Model:
+        signature = arguments(function)
+        name = getattr(function, "__name__", "model")
+        if unused := [parameter for parameter in domains if parameter not in signature]:
+            raise ValueError(
+                f"@model declares {listed(unused)}, but the arguments of {name} are "
+                f"{listed(signature)}. Make the names agree."
+            )
+        others = {key: value for key, value in signature.items() if key not in domains}
+        columns = tuple(key for key, value in others.items() if value.default is value.empty)
+        if not columns:
+            raise ValueError(f"{name} has no argument for the data. Add one, such as count.")
+        if response not in (None, *columns):
+            raise ValueError(f"response must be one of {listed(columns)}, but is {response}.")
+        given = arguments(simulate) if simulate else ()
+        possible = [response] if response else [key for key in columns if key not in given]
+        possible = ["y"] if "y" in possible else possible or list(columns)
+        return Model(
+            function=function,
+            name=name,
+            domains={key: domains[key] for key in signature if key in domains},
+            columns=columns,
+            optional_columns=tuple(key for key in others if key not in columns),
+            response=possible[0],
+            response_is_guess=len(possible) > 1,
+            simulator=simulate,
+            start_rule=start,
+            requires=dict(requires or {}),
+            trusted=trusted,
+        )
+
+    return declare

@@ -1,0 +1,80 @@
+"""Saying in plain sentences what is unusual about a maximum."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from analysis.inference.diagnosis import is_rounded
+from analysis.inference.errors import listed
+from analysis.inference.summit import Summit
+
+
+def _number(value: float) -> str:
+    return f"{value:.4g}".replace("inf", "∞")
+
+
+def _edges(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
+    likelihood, point, edge = summit.likelihood, summit.point, summit.verdict.edge[0]
+    names = np.array(likelihood.coordinates.names)
+    # On a ridge, one parameter cannot go further out unless another goes with it.
+    further = point.z + np.diag(edge * np.where(likelihood.logarithmic, 1, np.abs(point.z[0])))
+    tied = (edge != 0) & (likelihood(further[None], point.sample)[0] < point.value - 0.01)
+    tied &= tied.sum() > 1
+    if tied.any():
+        limits = listed(f"{name} → {_number(estimate[name])}" for name in names[tied])
+        yield (
+            f"The likelihood keeps rising along a ridge as {limits} together, so the data "
+            "determine only a combination of them. Use the profile intervals, fix one of them, "
+            "or fit the simpler model that this limit describes."
+        )
+    for name in names[(edge != 0) & ~tied]:
+        yield (
+            f"The estimate of {name} is {_number(estimate[name])}, the edge of its range: the "
+            "likelihood rises all the way there. Standard errors need a rounded peak, so there "
+            "are none; use the profile intervals."
+        )
+
+
+def _other_peaks(summit: Summit) -> Iterator[str]:
+    rivals, likelihood = summit.rivals, summit.likelihood
+    rivals = rivals[rivals.value > summit.point.value - 3]
+    if not len(rivals) or summit.verdict.loose.any():
+        return
+    rivals = rivals[is_rounded(likelihood, rivals)]
+    if len(rivals):
+        values = likelihood.coordinates.natural(rivals.z[0])
+        where = listed(f"{name} = {_number(values[name])}" for name in likelihood.coordinates.names)
+        gap = summit.point.value[0] - rivals.value[0]
+        height = "just as high" if gap < 1e-6 else f"only {gap:.2g} lower in log-likelihood"
+        yield (
+            f"The likelihood has {'two' if len(rivals) == 1 else 'several'} peaks: another, at "
+            f"{where}, is {height}. Standard errors describe one peak, while profile intervals "
+            "span them all. Plot the profile, and narrow a domain if only one peak makes sense."
+        )
+
+
+def describe(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
+    """Yield a note for each thing that the user should know before trusting the fit."""
+    names = summit.likelihood.coordinates.names
+    if loose := list(np.compress(summit.verdict.loose[0], names)):
+        yield (
+            f"The data cannot {'separate' if len(loose) > 1 else 'determine'} {listed(loose)}: "
+            "many values fit equally well, so the estimate shown is arbitrary and there are no "
+            "standard errors. Fix a parameter with fixed=, estimate a combination with derive, "
+            "or add data that tell the values apart."
+        )
+    if summit.verdict.edge.any():
+        yield from _edges(summit, estimate)
+    if summit.regular and summit.covariance is None:
+        yield (
+            f"The likelihood is not smooth at its maximum in {listed(names)}: it has a corner, a "
+            "cliff or a flat top there, so there are no standard errors. Use the profile "
+            "intervals, and check their coverage by simulation."
+        )
+    if summit.spike:
+        yield (
+            f"This is the highest rounded peak, but elsewhere the likelihood is unbounded in "
+            f"{summit.spike}, where the model collapses onto single observations. Narrow the "
+            "domains to rule that out."
+        )
+    yield from _other_peaks(summit)

@@ -1,0 +1,164 @@
+"""Checking the data, and collapsing identical rows to a frequency table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.domains import Array
+from analysis.inference.errors import listed
+
+Requirement = tuple[str, Callable[[Array], Array]]
+MOST_ROWS = 50_000_000
+
+
+def whole_numbers(least: int) -> Requirement:
+    """Require whole numbers from `least` upwards."""
+    return f"a whole number, {least} or more", lambda x: (x >= least) & (x == np.floor(x))
+
+
+def refuse_rows(problem: str, bad: Array, values: Array, source: Any = None) -> None:
+    """Raise a ValueError naming the bad rows, by the index of `source` if it has one."""
+    if not bad.any():
+        return
+    rows = np.flatnonzero(bad.reshape(len(bad), -1).any(axis=1))
+    labelled = isinstance(source, pd.Series | pd.DataFrame)
+    labels = source.index[rows[:8]] if labelled else rows[:8]
+    named = [f"{label} ({values[row]})" for label, row in zip(labels, rows, strict=False)]
+    named += [f"{len(rows) - 8:,} more"] if len(rows) > 8 else []
+    raise ValueError(
+        f"{problem}: see row{'s' * (len(rows) > 1)} {listed(named, most=9)}, "
+        f"{'by the index' if labelled else 'counting from 0'}."
+    )
+
+
+def _column(name: str, source: Any, text_allowed: bool) -> Array:
+    """Copy one column to an array with nothing missing."""
+    if isinstance(source, np.ma.MaskedArray):
+        source = source.astype(float).filled(np.nan)
+    values = np.array(source.values if isinstance(source, pd.Series) else source, ndmin=1)
+    if values.size == 0:
+        raise ValueError(f"There are no rows in {name}.")
+    if len(values) > MOST_ROWS:
+        raise ValueError(f"{name} has over {MOST_ROWS:,} rows. Pass a tally, with weights=.")
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
+    if values.dtype.kind not in "biuf":
+        refuse_rows(f"{name} has missing values", pd.isna(values), values, source)
+        numbers = pd.to_numeric(values.astype(str).ravel(), errors="coerce").reshape(values.shape)
+        text = np.isnan(numbers)
+        if text_allowed and text.all():  # a grouping such as sex, or True and False
+            return np.array(values.tolist())
+        refuse_rows(f"{name} must hold numbers", text, values, source)
+        values = numbers
+    if values.dtype.kind == "f":
+        refuse_rows(f"{name} has missing or infinite values", ~np.isfinite(values), values, source)
+    return values
+
+
+def read_columns(
+    data: Any, names: Sequence[str], optional: Sequence[str] = (), text_allowed: bool = True
+) -> dict[str, Array]:
+    """Take the named columns from a table, or the only column from a sequence."""
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = pd.DataFrame(data)
+    if not isinstance(data, pd.DataFrame | Mapping):
+        if isinstance(data, str | set | frozenset):
+            raise ValueError(f"The data must be a table or a list, not a {type(data).__name__}.")
+        if len(names) > 1:
+            raise ValueError(
+                f"The function takes {listed(names)} as data. Pass a DataFrame or dict with those "
+                "columns, or declare in @model any of them that is a parameter."
+            )
+        data = {names[0]: data}
+    elif len(names) == len(data.keys()) == 1:
+        data = {names[0]: data[next(iter(data))]}
+    if absent := [name for name in names if name not in data]:
+        raise ValueError(
+            f"The function's argument {listed(absent)} is neither a declared parameter nor a "
+            f"column of the data, which has {listed(data, most=20) or 'none'}. "
+            "Declare it in @model, or make the names agree."
+        )
+    names = [*names, *(name for name in optional if name in data)]
+    columns = {name: _column(name, data[name], text_allowed) for name in names}
+    if len({len(values) for values in columns.values()}) > 1:
+        lengths = listed(f"{name} has {len(values)} rows" for name, values in columns.items())
+        raise ValueError(f"The columns differ in length: {lengths}.")
+    return columns
+
+
+def read_weights(weights: Any, rows: int) -> Array:
+    """Check that `weights` gives a frequency for each row."""
+    values = _column("weights", weights, text_allowed=False).astype(float)
+    if values.shape != (rows,):
+        raise ValueError(f"There are {rows} rows but {values.size} weights.")
+    refuse_rows("weights must not be negative", values < 0, values, weights)
+    if not values.any():
+        raise ValueError("Every weight is 0, so there are no rows to fit.")
+    return values
+
+
+def tally(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """List the distinct values in order, with the total weight of each."""
+    if values.dtype.kind == "f" and np.array_equal(whole := values.astype(np.int64), values):
+        values = whole
+    if values.dtype.kind == "i" and values.min() >= 0 and values.max() < 10 * len(values) + 1000:
+        totals = np.bincount(values, weights)  # far quicker than sorting
+        distinct = totals.nonzero()[0]
+        return distinct, totals[distinct].astype(float)
+    distinct, where = np.unique(values, return_inverse=True)
+    return distinct, np.bincount(where, weights).astype(float)
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Columns of equal length, and how many times each row was observed (None for once)."""
+
+    columns: dict[str, Array]
+    weights: Array | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __getitem__(self, rows: Any) -> "Observations":
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        return Observations(columns, None if self.weights is None else self.weights[rows])
+
+    @property
+    def frequencies(self) -> Array:
+        """The weights, or ones."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def expanded(self) -> "Observations":
+        """Write a frequency table out as raw rows."""
+        if self.weights is None:
+            return self
+        refuse_rows("Here weights must be whole numbers", self.weights % 1 > 0, self.weights)
+        if self.weights.sum() > MOST_ROWS:
+            raise ValueError(f"This needs the raw rows, and there are over {MOST_ROWS:,}.")
+        return Observations(self.columns)[np.repeat(np.arange(len(self)), self.weights.astype(int))]
+
+    def collapsed(self) -> "Observations":
+        """Keep each distinct row once, in sorted order, with its frequency."""
+        (name, first), *others = self.columns.items()
+        if not others and first.ndim == 1:
+            distinct, totals = tally(first, self.weights)
+            return Observations({name: distinct.astype(first.dtype)}, totals)
+        parts = [x for values in self.columns.values() for x in values.reshape(len(self), -1).T]
+        code = np.zeros(len(self), dtype=np.int64)
+        for part in parts:
+            levels, distinct = pd.factorize(part, sort=True)
+            code = pd.factorize(code * len(distinct) + levels, sort=True)[0]
+        example = np.empty(code.max() + 1, dtype=np.int64)
+        example[code] = np.arange(len(self))
+        return Observations(self[example].columns, np.bincount(code, self.weights).astype(float))
+
+    def compacted(self) -> "Observations":
+        """Collapse, unless a sample shows that nearly every row is different."""
+        if len(self) > 20_000:
+            sample = self[:: len(self) // 2_000]
+            if len(sample.collapsed()) > 0.999 * len(sample):
+                return self
+        return self.collapsed()

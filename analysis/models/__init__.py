@@ -1,0 +1,28 @@
+"""The course's models. Each is declared with the same `model` decorator that users get."""
+
+from analysis.models.counts import negative_binomial, negative_binomial_rate, poisson, poisson_rate
+from analysis.models.detection import detection_probability
+from analysis.models.regression import normal_regression
+from analysis.models.school_size import (
+    shifted_negative_binomial,
+    shifted_poisson,
+    size_biased_negative_binomial,
+    size_biased_poisson,
+    size_weighted_negative_binomial,
+    size_weighted_poisson,
+)
+
+__all__ = [
+    "detection_probability",
+    "negative_binomial",
+    "negative_binomial_rate",
+    "normal_regression",
+    "poisson",
+    "poisson_rate",
+    "shifted_negative_binomial",
+    "shifted_poisson",
+    "size_biased_negative_binomial",
+    "size_biased_poisson",
+    "size_weighted_negative_binomial",
+    "size_weighted_poisson",
+]
