@@ -72,7 +72,7 @@ def to_png(figure: Figure) -> bytes:
     drawn, png = BytesIO(), BytesIO()
     figure.savefig(drawn, format="tiff", dpi=SCREEN_DPI * SHARPNESS)
     image = Image.open(drawn).convert("RGB")
-    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(png, "png")
+    image.quantize(256).save(png, "png")
     return png.getvalue()
 
 

@@ -68,9 +68,8 @@ def intervals(
             ax.plot(np.clip(value, *limits), y, marker, color=style["color"], ms=8, clip_on=False)
         if np.isnan(row[1:]).all():
             at = np.clip(np.nan_to_num(row[0], nan=limits[0]), *limits)
-            ax.annotate(
-                "no interval", (at, y), (9, 0), textcoords="offset points", va="center", color=GREY
-            )
+            note = ax.annotate("no interval", (at, y), (9, -3), textcoords="offset points")
+            note.set(color=GREY, backgroundcolor="white")
     for (label, value), line in zip(references.items(), cycle(["--", ":", "-."])):
         ax.axvline(value, color=GREY, linestyle=line, lw=1.3, zorder=1, label=literal(label))
     ax.set_yticks(range(len(rows)), [literal(label) for label in rows])

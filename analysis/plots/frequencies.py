@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_BARS = 40
 MOST_TERMS = 2_000_000  # evaluations of a model for one curve
+_WHOLE_TICKS: dict[str, Any] = {"integer": True, "steps": [1, 2, 5, 10], "min_n_ticks": 1}
 
 
 def histogram(
@@ -79,22 +80,22 @@ def histogram(
     ax = axes_or_new(ax)
     ax.bar(middles, observed, 0.9 * (1 if doubling else widths), color=PALE, label="Observed")
     for fit, label in zip(fits, labels, strict=True):
-        style = distinct_style(ax, fit.model) | {"markerfacecolor": "none", "linewidth": 1.6}
+        style = distinct_style(ax, fit.model)
         if whole:
             each = _density(fit, np.arange(edges[0], edges[-1]))
             x, share = middles, np.add.reduceat(each, (edges[:-1] - edges[0]).astype(int))
         else:
             x = np.linspace(edges[0], edges[-1], 300)
             share, style["marker"] = _density(fit, x) * widths[0], ""
-        ax.plot(x, counts.sum() * share, label=literal(label), **style)
+        ax.plot(x, counts.sum() * share, label=literal(label), lw=1.6, mfc="none", **style)
 
     if doubling:
         spans = [(f"{low:,.0f}", f"{high - 1:,.0f}") for low, high in pairwise(edges)]
         _label_classes(ax, [low if low == high else f"{low}–{high}" for low, high in spans])
         xlabel = f"{xlabel} (classes double in width)"
     elif whole:
-        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+        ax.xaxis.set_major_locator(MaxNLocator(14 if edges[-1] < 100 else "auto", **_WHOLE_TICKS))
+    ax.yaxis.set_major_locator(MaxNLocator(6, **_WHOLE_TICKS))
     ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel))
     if fits:
         ax.legend()
@@ -122,6 +123,11 @@ def goodness_of_fit(
     ax.plot(places, table["expected"], label=label, linewidth=1.6, **distinct_style(ax, model))
     _label_classes(ax, [str(name) for name in table.index])
     ax.set(xlabel=literal(xlabel or model.response), ylabel="Frequency")
+    if table["observed"].max() > 15 * table["observed"].median():  # One class would dwarf the rest.
+        ax.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
+        steps = np.sqrt(table["observed"].max()) * np.array([0, 0.1, 0.25, 0.5, 0.75, 1])
+        ax.set_yticks(np.unique([round(float(f"{step**2:.0e}")) for step in steps]))
+        ax.set(ylabel="Frequency (square-root scale)", ylim=(0, None))
     legend_above(ax)
     return ax
 
@@ -152,6 +158,8 @@ def detection_curves(betas: Iterable[float], largest: int = 15, *, ax: Axes | No
 def _classes(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Choose classes of whole numbers: each runs from one edge up to, but not with, the next."""
     low, high = values.min(), values.max()
+    if 1 < low <= high / 3 and high <= MOST_BARS:
+        low = 1  # Small values that were never seen are evidence too.
     if high - low < MOST_BARS:
         return np.arange(low, high + 2)
     if low >= 0 and counts[values < low + (high - low) / 20].sum() > counts.sum() / 2:
@@ -171,15 +179,12 @@ def _bar_count(counts: np.ndarray) -> int:
 
 def _density(fit: Fit, values: np.ndarray) -> np.ndarray:
     """Evaluate the fitted density at the values, averaged over the rows' covariates."""
-    model = fit.model
-    _require_separate_rows(fit)
-    names = [name for name in model.columns if name != model.response]
+    names = [name for name in fit.data if name != fit.model.response]
     rows, shares = _covariate_rows(fit, names, most=int(np.clip(MOST_TERMS / values.size, 20, 500)))
     total = np.zeros(values.size)
     for row, share in zip(rows, shares, strict=True):
-        columns = {name: np.full(values.size, fit.data[name][row]) for name in names}
-        with np.errstate(all="ignore"):
-            density = np.exp(model(**{model.response: values}, **columns, **fit.estimate))
+        columns = {name: np.repeat(fit.data[name][[row]], values.size, axis=0) for name in names}
+        density = np.exp(fit.log_density({fit.model.response: values, **columns}))
         total += share * np.where(np.isnan(density), 0, density)  # NaN: outside the support
     return total
 
@@ -199,23 +204,11 @@ def _covariate_rows(fit: Fit, names: list[str], most: int) -> tuple[np.ndarray, 
     return rows[quantiles], np.full(most, 1 / most)
 
 
-def _require_separate_rows(fit: Fit) -> None:
-    """Refuse a model in which a row's density depends on the other rows."""
-
-    def log_density(rows: slice) -> np.ndarray:
-        return fit.model(**{name: data[rows] for name, data in fit.data.items()}, **fit.estimate)
-
-    with np.errstate(all="ignore"):
-        together, without_first = log_density(slice(200))[1:], log_density(slice(1, 200))
-    if np.shape(without_first) != together.shape or not np.allclose(together, without_first):
-        raise ValueError(
-            f"{fit.model.name} looks across rows, so it has no single curve to draw on a histogram."
-        )
-
-
 def _label_classes(ax: Axes, labels: list[str]) -> None:
     """Name the bars at 0, 1, 2, ..., slanting and thinning the names if they would collide."""
     step = -(-len(labels) // 24)
     crowded = len(labels[::step]) * (max(map(len, labels)) + 1) > 70
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(0, len(labels), step), labels[::step], **slant)
+    ax.set_xticks(range(0, len(labels), step), labels[::step])
+    if crowded:
+        for text in ax.get_xticklabels():
+            text.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import ndimage
 from scipy.special import chdtri
 
 from analysis.plots.style import (
@@ -79,7 +80,10 @@ def profile(
         elif deviance[edge] < cutoff and end != values[edge]:
             ax.plot(values[edge], deviance[edge], arrow, color=colour, clip_on=False, gid="open")
     inside = np.clip(ends, values[0], values[-1])
-    ax.fill_between(inside, 0, cutoff, color=colour, alpha=0.08, linewidth=0)
+    ax.fill_between(inside, 0, cutoff, color=colour, alpha=0.08, linewidth=0, gid="shade")
+    if shared:  # Overlapping shades turn to mud.
+        for shade in ax.findobj(lambda artist: artist.get_gid() == "shade"):
+            shade.remove()
 
     if wald:
         _parabola(ax, estimate, fit.se[name], values, cutoff, log)
@@ -117,8 +121,11 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
     """
     columns, rows = _drawable(surface.x, surface.log), _drawable(surface.y, surface.log)
     x, y = np.asarray(surface.x)[columns], np.asarray(surface.y)[rows]
-    deviance = np.ma.masked_invalid(np.asarray(surface.deviance)[np.ix_(rows, columns)])
     cutoff, colour = chdtri(2, 1 - level), style_of(surface.fit.model)["color"]
+    deviance = np.asarray(surface.deviance)[np.ix_(rows, columns)]
+    if np.isfinite(deviance).all() and ndimage.label(deviance < cutoff)[1] > 4:
+        # A ridge narrower than the grid breaks into beads, unless it is interpolated smoothly.
+        x, y, deviance = (ndimage.zoom(a, 10, order=3, mode="nearest") for a in (x, y, deviance))
 
     ax = axes_or_new(ax, height=3.9)
     ax.set(xlabel=symbol(surface.names[0]), ylabel=symbol(surface.names[1]))

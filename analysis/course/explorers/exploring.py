@@ -23,7 +23,7 @@ from analysis.course.explorers.sliders import Slider, as_html, as_widget
 from analysis.course.figures import output_mode, publish, screen_width
 from analysis.plots.style import symbol
 
-MOST_SETTINGS = 100  # At about 25 kB a frame, this keeps a page well under 5 MB.
+MOST_SETTINGS = 100  # At about 35 kB a frame, this keeps a page under 5 MB.
 FRAME_DPI = 150
 
 
@@ -75,7 +75,7 @@ def explore(
 
 def two_panels(*, left: float = 0.1, gap: float = 0.3, share_y: bool = False) -> tuple[Axes, Axes]:
     """Make a pair of axes with fixed margins, so that nothing shifts as a slider moves."""
-    figure = Figure(figsize=(6.4, 3.4), layout="none")
+    figure = Figure(figsize=(6.4, 3.4), layout="none")  # type: ignore[arg-type]
     margins = {"left": left, "right": 0.98, "bottom": 0.15, "top": 0.9, "wspace": gap}
     first, second = figure.subplots(1, 2, sharey=share_y, gridspec_kw=margins)
     return first, second
@@ -91,12 +91,13 @@ class _Camera:
     """Renders frames, drawing the fixed parts of a figure only the first time it sees them."""
 
     figure: Figure | None = None
+    parts: list[Artist]
 
     def shoot(self, figure: Figure) -> str:
         """Return the figure as it stands, as a data URI."""
-        animated = figure.findobj(Artist.get_animated) if figure is not self.figure else self.parts
-        if figure is not self.figure or not animated:
-            self.figure, self.parts = figure, sorted(animated, key=Artist.get_zorder)
+        if figure is not self.figure or not self.parts:
+            self.figure = figure
+            self.parts = sorted(figure.findobj(Artist.get_animated), key=Artist.get_zorder)
             self.canvas = FigureCanvasAgg(figure)
             figure.set_dpi(FRAME_DPI)
             self.canvas.draw()
@@ -107,7 +108,7 @@ class _Camera:
         webp = BytesIO()
         size, pixels = self.canvas.get_width_height(), self.canvas.buffer_rgba()
         Image.frombuffer("RGBA", size, pixels).convert("RGB").save(
-            webp, "webp", quality=85, method=0
+            webp, "webp", quality=80, method=2
         )
         return f"data:image/webp;base64,{b64encode(webp.getvalue()).decode('ascii')}"
 

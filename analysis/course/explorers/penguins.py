@@ -44,7 +44,7 @@ def line_and_residuals() -> None:
         residuals.set_segments(list(np.c_[x, y, x, fitted].reshape(-1, 2, 2)))
         dot.set_data([slope], [loglik(slope)])
         left.title.set_text(f"Sum of squares: {np.sum((y - fitted) ** 2) / 1e6:.1f} kg²")
-        right.title.set_text(f"Log-likelihood: {loglik(slope):.1f}".replace("-", "−"))
+        right.title.set_text("Log-likelihood: " + f"{loglik(slope):.1f}".replace("-", "−"))
         return left
 
     explore(

@@ -82,8 +82,11 @@ def ridge() -> None:
 
     left, right = two_panels(left=0.09, gap=0.32)
     plots.histogram(observed, xlabel=SIZE_LABEL, ylabel="Schools", ax=left)
+    left.set(ylim=(0, 16), xticks=sizes[::2])
     right.set(xlabel="β", ylabel="λ", xscale="log", xlim=span)
-    right.set_xticks([span[0], 0.03, 0.1, 0.3, 1, 3, span[1]], ["0", 0.03, 0.1, 0.3, 1, 3, "∞"])
+    right.set_xticks(
+        [span[0], 0.03, 0.1, 0.3, 1, 3, span[1]], ["0", "0.03", "0.1", "0.3", "1", "3", "∞"]
+    )
     right.minorticks_off()
     region = [-np.inf, chdtri(2, 0.05)]
     right.contourf(surface.x, surface.y, surface.deviance, region, colors=ORANGE, alpha=0.15)
@@ -91,7 +94,7 @@ def ridge() -> None:
     right.plot(places, rates, color=ORANGE, linestyle="--", gid="ridge")
     for stop, name, side in [(0, "Model 3", "left"), (-1, "Model 1", "right")]:
         style = plots.style_of(CANDIDATES[name])
-        left.plot(sizes, expected(stop), label=name, **style | {"marker": "", "linewidth": 1.4})
+        left.plot(sizes, expected(stop), label=name, linewidth=1.4, markersize=0, **style)
         right.plot(places[stop], rates[stop], clip_on=False, markersize=8, zorder=3, **style)
         right.text(places[stop], rates[stop] - 0.27, f" {name}", ha=side, color=style["color"])
     style = plots.style_of(models.size_biased_poisson)
@@ -124,7 +127,7 @@ def ridge() -> None:
     )
 
 
-def coverage(replicates: int = 200, seed: int = 1) -> None:
+def coverage(replicates: int = 400, seed: int = 1) -> None:
     """Explore how often each model's 95% interval covers the truth as n and β change.
 
     Parameters
@@ -166,7 +169,7 @@ def coverage(replicates: int = 200, seed: int = 1) -> None:
     parts = []
     for row, model in enumerate(CANDIDATES.values()):
         style = plots.style_of(model)
-        (dots,) = left.plot([], [], **style | {"linestyle": ""}, markersize=3, mew=0, alpha=0.5)
+        (dots,) = left.plot([], [], style["marker"], color=style["color"], ms=3, mew=0, alpha=0.4)
         (line,) = right.plot([], [], **style)
         share = left.text(2, row - 0.3, "", color=style["color"], size="small")
         parts.append((model.name, dots, line, share))

@@ -1,0 +1,109 @@
+"""Drive the sliders in Chromium: in an HTML handout, and in a real JupyterLab."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell
+from playwright.sync_api import expect
+
+HOSTILE = "</script><b>$x$</b>"
+OWN_EXPLORER = f"""
+import matplotlib.pyplot as plt
+heights = [1, 3, 2]
+def draw(scale, name):
+    plt.bar(range(3), [scale * height for height in heights])
+    plt.xlabel(len(name))
+    plt.show()
+explore(draw, scale=[1, 2, 3], name=["plain", {HOSTILE!r}], start={{"name": "plain"}},
+        caption="Three bars.", alt="My own bars.")
+"""
+
+
+@pytest.fixture
+def notebook(tmp_path, save_notebook):
+    cells = [
+        "from analysis.course import explore, explorers",
+        "explorers.probability_and_likelihood()",
+        OWN_EXPLORER,
+        "heights = draw = None\nprint('Finished', 'running')",
+    ]
+    return save_notebook(
+        tmp_path / "sliders.ipynb",
+        new_markdown_cell("# Sliders"),
+        *map(new_code_cell, cells),
+        kernelspec={"name": "python3", "display_name": "Python 3"},
+    )
+
+
+@pytest.fixture
+def lab(notebook, tmp_path):
+    """Start a JupyterLab that ignores the user's settings, and give the notebook's address."""
+    token, runtime = secrets.token_hex(), tmp_path / "runtime"
+    folders = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"]
+    environment = os.environ | {name: str(tmp_path / name) for name in folders}
+    environment |= {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_TOKEN": token}
+    environment |= {"LIKELIHOOD_OUTPUT": "", "MPLBACKEND": "inline"}
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        "--port=0",
+        "--expose-app-in-browser",
+        "--LabApp.news_url=None",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
+        try:
+            while not list(runtime.glob("jpserver-*-open.html")):  # written after the JSON
+                assert server.poll() is None, "JupyterLab did not start"
+                time.sleep(0.2)
+            address = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())["url"]
+            yield f"{address}lab/tree/{notebook.name}?token={token}"
+        finally:
+            server.terminate()
+
+
+def drive(page, sliders, readouts):
+    """Check that each slider moves its own picture, and no other, and can bring it back."""
+    expect(sliders).to_have_count(3, timeout=120_000)
+    pictures = [page.get_by_alt_text("Left: bars of Poisson"), page.get_by_alt_text("My own bars")]
+    opening = [picture.get_attribute("src") for picture in pictures]
+    for slider, moved, text in [(0, 0, "5.5"), (1, 1, "3"), (2, 1, HOSTILE)]:
+        sliders.nth(slider).press("ArrowRight")
+        expect(readouts.nth(slider)).to_have_text(text)
+        expect(pictures[moved]).not_to_have_attribute("src", opening[moved], timeout=30_000)
+        expect(pictures[moved]).to_have_js_property("naturalWidth", 960)
+        expect(pictures[1 - moved]).to_have_attribute("src", opening[1 - moved])
+        sliders.nth(slider).press("ArrowLeft")
+        expect(pictures[moved]).to_have_attribute("src", opening[moved], timeout=30_000)
+
+
+def test_sliders_work_offline_in_the_handout(page, notebook, tmp_path):
+    out = tmp_path / "handouts"
+    command = "from analysis.course.cli import main; raise SystemExit(main())"
+    subprocess.run([sys.executable, "-c", command, "handouts", notebook, "--out", out], check=True)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.context.set_offline(True)
+    page.goto((out / "sliders.html").as_uri())
+    drive(page, page.get_by_role("slider"), page.locator(".sliders output"))
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def test_sliders_work_in_jupyterlab_after_run_all(page, lab):
+    page.goto(lab)
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
+    )
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
+    expect(page.get_by_text("Finished running")).to_be_visible(timeout=120_000)
+    drive(page, page.locator(".jp-OutputArea .noUi-handle"), page.locator(".widget-readout"))
+    expect(page.locator(".jp-OutputArea img")).to_have_count(2)
+    expect(page.locator(".jp-OutputArea em").last).to_have_text("Three bars.")
