@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -118,10 +119,12 @@ def _unique_names(paths: Sequence[Path]) -> dict[Path, str]:
     names: dict[Path, str] = {}
     taken = {"index", "course"}
     for path in {path.resolve(): path for path in paths}.values():
-        name, count = path.stem, 1
+        # Bytes that the locale cannot read arrive as surrogates, which are not text.
+        stem = re.sub(r"[\ud800-\udfff]", "_", path.stem)
+        name, count = stem, 1
         while name.casefold() in taken:
             count += 1
-            name = f"{path.stem}-{count}"
+            name = f"{stem}-{count}"
         taken.add(name.casefold())
         names[path] = name
     return names

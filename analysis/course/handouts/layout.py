@@ -102,6 +102,7 @@ def _typst(part: Piece | Box, following: Piece | Box | None) -> str:
         return f"#printed({quote(part.text)})"
     if part.image:
         width = f"{0.75 * part.image.width}pt" if part.image.width else "auto"
-        picture = f"picture({quote(part.typst)}, {quote(part.alt or part.label)}, {width})"
-        return f"#plate({picture}, {quote(part.label)}, {quote(part.text)})"
+        caption = part.text + (" The web page and the notebook have sliders." * bool(part.controls))
+        texts = map(quote, [part.label, caption, part.typst, part.alt or part.label])
+        return f"#plate({', '.join(texts)}, {width})"
     return f"#result[\n{part.typst}\n]" if part.kind == "html" else part.typst

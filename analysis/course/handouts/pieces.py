@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from nbformat import NotebookNode
 
@@ -48,7 +48,8 @@ def pieces_of(notebook: NotebookNode, *, fold_code: bool) -> Iterator[Piece]:
             )
             continue
         if "remove-input" not in tags:
-            folded = fold_code or bool(tags & {"plot", "hide-input"})
+            explores = any(_described(output).get("explorer") for output in cell.outputs)
+            folded = fold_code or explores or bool(tags & {"plot", "hide-input"})
             yield Piece(index, "code", cell.source.strip("\n"), folded=folded)
         for output in [] if "remove-output" in tags else cell.outputs:
             piece = _piece_of(index, output)
@@ -63,7 +64,7 @@ def _piece_of(cell: int, output: NotebookNode) -> Piece | None:
     if output.output_type == "error":  # in a cell tagged raises-exception
         return _printed(cell, f"{output.ename}: {output.evalue}")
 
-    data, described = output.data, output.metadata.get("likelihood", {})
+    data, described = output.data, _described(output)
     if described.get("skip"):
         return None
     if image := _image_of(output):
@@ -86,6 +87,11 @@ def _piece_of(cell: int, output: NotebookNode) -> Piece | None:
         return Piece(cell, "markdown", _NEEDS_JUPYTER)
     text = data.get("text/plain", "")
     return None if _PLOT_RESIDUE.match(text) else _printed(cell, text)
+
+
+def _described(output: NotebookNode) -> dict[str, Any]:
+    """Return what `show` or `explore` recorded about an output."""
+    return output.get("metadata", {}).get("likelihood", {})
 
 
 def _printed(cell: int, text: str) -> Piece | None:

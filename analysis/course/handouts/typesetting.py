@@ -34,9 +34,9 @@ def typeset(source: str, files: dict[str, bytes], to: Literal["pdf", "html"]) ->
     """Compile `source`, which can read `files` by name and nothing else."""
     fonts = _fonts(with_system=bool(_UNBUNDLED.search(source)))
     with tempfile.TemporaryDirectory() as root:
-        for name, content in files.items():
+        for name, content in (files | {"main.typ": source.encode("utf-8")}).items():
             Path(root, name).write_bytes(content)
-        compiled = typst.compile(source.encode("utf-8"), root=root, format=to, font_paths=fonts)
+        compiled = typst.compile(Path(root, "main.typ"), format=to, font_paths=fonts)
     assert isinstance(compiled, bytes)
     return compiled
 

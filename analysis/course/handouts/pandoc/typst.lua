@@ -41,8 +41,24 @@ local function write_table(element)
   return pandoc.Plain(inlines .. { raw(")") })
 end
 
+local function is_display(inline)
+  return inline ~= nil and inline.t == "Span" and inline.content[1].mathtype == "DisplayMath"
+end
+
+local function mark_lead_ins(blocks)
+  for index, block in ipairs(blocks) do
+    local after = blocks[index + 1]
+    if block.t == "Para" and not block.content:find_if(is_display) then
+      if stringify(block):find(":$") or after and after.t == "Para" and is_display(after.content[1]) then
+        blocks[index] = pandoc.Para(call(raw("#lead-in["), block.content))
+      end
+    end
+  end
+  return blocks
+end
+
 function typst.write(blocks, name)
-  blocks = blocks:walk({ Table = write_table }):walk({
+  blocks = blocks:walk({ Table = write_table }):walk({ Blocks = mark_lead_ins }):walk({
     -- Escaping every mark is the one rule under which no text can become markup.
     Str = function(word)
       return raw("%s", (word.text:gsub("[!-/:-@[-`{-~]", "\\%0")))

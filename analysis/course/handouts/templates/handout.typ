@@ -29,7 +29,7 @@
 // Monospaced text, a little smaller if that saves a long line from wrapping.
 #let listing(source, language) = layout(page => {
   let longest = calc.max(1, ..source.split("\n").map(line => line.clusters().len()))
-  show raw: set text(size: calc.clamp(page.width.pt() / (0.605 * longest), 7, 8.5) * 1pt)
+  show raw: set text(size: calc.clamp(page.width.pt() / (0.605 * longest), 7, 8.2) * 1pt)
   set par(justify: false, leading: 0.62em)
   raw(source, lang: language, block: true)
 })
@@ -48,7 +48,10 @@
   listing(source, none),
 )
 
-#let data-table(..arguments) = block(width: 100%, spacing: 1.2em, align(center, tables.data-table(..arguments)))
+#let data-table(..arguments) = block(width: 100%, spacing: 1.2em, tables.data-table(..arguments))
+
+// A paragraph that leads into what follows, and so must not end a page.
+#let lead-in(body) = block(width: 100%, sticky: true, par(body))
 
 // A result that displays itself: a table, and notes that belong with it.
 #let result(body) = block(spacing: 1.1em, together({
@@ -57,14 +60,15 @@
   body
 }))
 
-#let picture(name, alt, width) = box(layout(page => {
+#let picture(name, alt, width, largest: 1) = box(layout(page => {
   let natural = measure(image(name, width: if type(width) == ratio { width * page.width } else { width }))
-  let scale = calc.min(1, page.width / natural.width, 540pt / natural.height)
+  let scale = calc.min(largest, page.width / natural.width, 540pt / natural.height)
   image(name, alt: alt, width: natural.width * scale)
 }))
 
-#let plate(body, label, caption) = block(width: 100%, breakable: false, above: 1.3em, below: 1.5em, {
-  align(center, body)
+// A plot is drawn for a screen. A little smaller, its lettering suits the text around it.
+#let plate(label, caption, ..plot) = block(width: 100%, breakable: false, above: 1.3em, below: 1.6em, {
+  align(center, picture(..plot, largest: 0.78))
   v(0.7em, weak: true)
   set text(size: 9.5pt)
   align(center, block(inset: (x: 1.5em), align(left)[#text(weight: "bold", fill: accent)[#label.] #caption]))
@@ -86,8 +90,8 @@
 }
 
 // What a web page folds away, such as a hint, is printed small.
-#let details(body) = block(text(size: 9pt, fill: muted, body))
-#let summary(body) = block(sticky: true, below: 0.55em, strong(body))
+#let details(body) = block(text(size: 9.5pt, fill: muted, body))
+#let summary(body) = block(sticky: true, below: 0.6em, strong(body))
 
 // Link to a heading or a lesson in this PDF, or else to that lesson's own PDF.
 #let go-to(name, anchor, body) = context {
@@ -152,7 +156,7 @@
     )),
   )
   set text(font: ("Libertinus Serif", "DejaVu Sans"), size: 11pt, fill: ink, lang: "en", region: "gb")
-  set par(justify: true, leading: 0.62em, spacing: 0.95em)
+  set par(justify: true, leading: 0.62em, spacing: 1.1em)
   set list(indent: 0.3em, spacing: 0.75em)
   set enum(indent: 0.3em, spacing: 0.75em)
   set raw(theme: "code.tmTheme")
