@@ -1,0 +1,204 @@
+"""Display the sections of a report in a notebook: its sentences, tables and figures."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.ticker import MaxNLocator
+
+from analysis import FitError, compare, plots
+from analysis.course.figures import show
+from analysis.course.reports import wording
+from analysis.course.reports.evidence import Candidate, Evidence
+from analysis.course.reports.formats import estimate_and_ends, number, p_value, with_interval
+from analysis.plots.style import literal, symbol
+
+
+def answer(evidence: Evidence) -> None:
+    """Show the estimate, how to use it, and what to beware of."""
+    _say([wording.headline(evidence)], "<p><strong>{}</strong></p>")
+    _list(wording.estimates(evidence))
+    _say(wording.advice(evidence) + wording.verdict(evidence))
+    _say(wording.cautions(evidence), "<p><strong>Caution.</strong> {}</p>")
+    if evidence.source.changes:
+        _say(["Some rows were left out or changed; the next section lists them."])
+    if evidence.kind == "schools" and (chosen := evidence.quoted):
+        references = {"Mean of the groups seen": evidence.plain_mean}
+        if evidence.null_mean:
+            references["Mean tested"] = evidence.null_mean
+        plots.intervals(
+            {str(c.assumption).capitalize(): (c.mean, c.lower, c.upper) for c in chosen},
+            references,
+            "True mean group size (animals)",
+            models=[each.model for each in chosen],
+        )
+        show(
+            "The true mean under each assumption about detection, with its 95% interval.",
+            alt=" ".join(f"{each.label}: {with_interval(each)}." for each in chosen),
+        )
+
+
+def data(evidence: Evidence) -> None:
+    """Show what was read, and what was left out."""
+    _say(wording.data(evidence))
+    _list([*evidence.source.notes, *evidence.source.changes])
+
+
+def fits(evidence: Evidence) -> None:
+    """Show each model's estimates, and its curve over the histogram."""
+    tally, fitted = evidence.tally, [each for each in evidence.candidates if each.fit]
+    groups = [fitted]
+    if evidence.kind == "schools" and fitted:
+        groups = [[c for c in fitted if c.family == name] for name in _distinct_families(fitted)]
+    size = (6.4, 3.4 if len(groups) == 1 else 5.4)
+    panels = plt.subplots(len(groups), figsize=size, layout="constrained", squeeze=False)[1]
+    for ax, group in zip(panels.flat, groups, strict=True):
+        plots.histogram(
+            tally["count"],
+            [each.fit for each in group if each.fit],
+            weights=tally["frequency"],
+            xlabel=_values(evidence),
+            labels=[each.label for each in group],
+            ax=ax,
+        )
+    show(
+        "The data (bars) and the frequencies that each model expects (lines).",
+        alt=f"Histogram of {evidence.n:,} values from {tally['count'].min():,} to "
+        f"{tally['count'].max():,}, with {len(fitted)} fitted curves.",
+    )
+    rows = []
+    for each in fitted:
+        mean, lower, upper = estimate_and_ends(each.mean, each.lower, each.upper)
+        others = list(each.estimate.items())[1:]
+        shape = ", ".join(f"{symbol(name)} = {number(value)}" for name, value in others)
+        if (each.fit and each.fit.status == "unidentified") or each.mean == evidence.shift:
+            shape = "undetermined" if others else ""
+        rows.append([each.label, mean, f"{lower} to {upper}", shape, _outcome(each)])
+    _table(rows, ["Model", "Mean", "95% interval", "Also fitted", "Fit check"])
+    _say(wording.fits(evidence))
+
+
+def checks(evidence: Evidence) -> None:
+    """Show which models could have produced the data."""
+    _say(wording.checks(evidence))
+    checked = [each for each in evidence.candidates if each.check]
+    _table(
+        [[each.label, p_value(each.check.pvalue), _outcome(each)] for each in checked],
+        ["Model", "p", "Fit check"],
+    )
+    if checked:
+        best = min(checked, key=lambda c: (c not in evidence.quoted, evidence.ranked.index(c)))
+        plots.goodness_of_fit(best.check, xlabel=_values(evidence))
+        show(
+            f"{best.label}: observed and expected frequencies, in the classes that the check "
+            f"uses. This model {_outcome(best)}.",
+            alt=f"Bars of observed frequencies, and a line of expected ones that "
+            f"{'departs from' if best.fails else 'follows'} them.",
+        )
+
+
+def comparison(evidence: Evidence) -> None:
+    """Show the models ranked by AIC."""
+    _say(wording.comparison(evidence))
+    if len(evidence.ranked) > 1:
+        table = compare({each.label: each.fit for each in evidence.ranked})
+        digits = {"parameters": 0, "loglik": 1, "aic": 1, "delta": 1, "weight": 2}
+        _table(
+            [
+                [c.label, *(number(table.at[c.label, name], n) for name, n in digits.items())]
+                for c in evidence.ranked
+            ],
+            ["Model", "Parameters", "Log-likelihood", "AIC", "ΔAIC", "Weight"],
+        )
+
+
+def profiles(evidence: Evidence) -> None:
+    """Show the profile likelihood of the mean, for each model that the answer quotes."""
+    _say(wording.profiles(evidence))
+    if not evidence.quoted:
+        return
+    ax, shift = plt.subplots(figsize=(6.4, 3.6), layout="constrained")[1], evidence.shift
+    for each in evidence.quoted:
+        assert each.fit
+        try:
+            profile = each.fit.profile(each.model.parameters[0], _means_to_try(each, shift))
+            plots.profile(profile, label=each.label, log=False, ax=ax)
+        except FitError as error:
+            _say([f"{each.label}: the profile could not be traced. {error}"])
+    # The curves are in the models' own parameter, which is the mean less the shift.
+    low, high = ax.get_xlim()
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low + shift, high + shift)
+    ticks = [tick for tick in ticks if max(low, 0) <= tick - shift <= high]
+    ax.set_xticks([tick - shift for tick in ticks], [f"{tick:,.8g}" for tick in ticks])
+    what = wording.quantity(evidence)
+    ax.set_xlabel(literal(what[0].upper() + what[1:]))
+    show(
+        "Profile likelihood of the mean. Shading marks the 95% interval.",
+        alt=" ".join(f"{c.label}: lowest at {with_interval(c)}." for c in evidence.quoted),
+    )
+
+
+def test(evidence: Evidence) -> None:
+    """Show the test of the null mean, under each model that the answer quotes."""
+    _say(wording.verdict(evidence) or ["No test was asked for. To have one, set null_mean above."])
+    _table(
+        [
+            [each.label, number(each.test.statistic, 2), p_value(each.test.pvalue)]
+            for each in evidence.quoted
+            if each.test
+        ],
+        ["Model", "Likelihood ratio statistic", "p"],
+    )
+
+
+def methods(evidence: Evidence) -> None:
+    """Show how the models were fitted, checked and chosen."""
+    _say(wording.methods(evidence))
+
+
+def _distinct_families(candidates: list[Candidate]) -> list[str]:
+    return list(dict.fromkeys(each.family for each in candidates))
+
+
+def _values(evidence: Evidence) -> str:
+    return "Group size" if evidence.kind == "schools" else "Count"
+
+
+def _outcome(candidate: Candidate) -> str:
+    return "fails" if candidate.fails else "passes" if candidate.check else "too few data"
+
+
+def _means_to_try(candidate: Candidate, shift: int) -> np.ndarray:
+    """Span the interval and a little more, in the model's own parameter."""
+    middle, lower, upper = (v - shift for v in (candidate.mean, candidate.lower, candidate.upper))
+    upper = min(upper, 20 * middle or (upper if upper < math.inf else 1))
+    left = np.linspace(max(0, middle - 1.6 * (middle - lower)), middle, 16)
+    right = middle + 1.6 * (upper - middle) * np.linspace(0, 1, 20) ** 1.3
+    return np.unique(np.r_[left, right])
+
+
+def _say(paragraphs: Sequence[str], markup: str = "<p>{}</p>") -> None:
+    if paragraphs:
+        _show("".join(markup.format(escape(text)) for text in paragraphs), "\n".join(paragraphs))
+
+
+def _list(items: Sequence[str]) -> None:
+    if items:
+        html = "".join(f"<li>{escape(item)}</li>" for item in items)
+        _show(f"<ul>{html}</ul>", "\n".join(items))
+
+
+def _table(rows: list[list[str]], columns: list[str]) -> None:
+    if rows:
+        table = pd.DataFrame(rows, columns=columns)
+        _show(table.to_html(index=False, border=0), table.to_string(index=False))
+
+
+def _show(html: str, text: str) -> None:
+    """Display HTML. The classes stop Jupyter from reading a user's ``$`` as mathematics."""
+    wrapped = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+    display({"text/html": wrapped, "text/plain": text}, raw=True)
