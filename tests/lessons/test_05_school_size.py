@@ -1,0 +1,150 @@
+"""Lesson 5's numbers and figures, against the lecture and brute-force sums."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+
+from analysis.course.exercises import all_exercises
+from tests.lessons import schools
+from tests.lessons.prose import untraced_numbers
+from tests.lessons.schools import SIZES, SUPPORT, best_lam, loglik, shares
+
+MODELS = ["Model 1", "Model 2", "Model 3"]
+LAM1, LAM3 = best_lam(np.inf), best_lam(0)
+KUDU = np.repeat(np.arange(1, 9), [3, 10, 14, 13, 9, 6, 3, 2])
+QUOTED_FROM_THE_LECTURE = ["4.465516", "0.2774737", "0.2463012", "1.534", "0.836", "5.040245"]
+
+
+def share_seen(lam, beta):
+    return stats.poisson.pmf(SUPPORT - 1, lam) @ -np.expm1(-beta * SUPPORT)
+
+
+def with_gid(ax, gid):
+    return [line for line in ax.lines if line.get_gid() == gid]
+
+
+def heights(bars):
+    return [bar.get_height() for bar in bars]
+
+
+def test_numbers_in_the_prose(notebook):
+    first, second, third = map(schools.interval, MODELS)
+    calculated = {text: float(text) for text in QUOTED_FROM_THE_LECTURE} | {
+        "58": len(SIZES),
+        "0.63": 1 - np.exp(-1),
+        "63%": 1 - np.exp(-1),
+        "0.79": LAM1 - LAM3,
+        "3.679228": LAM3,
+        "237.3645": 2 - 2 * loglik(LAM3, 0),
+        "0.3": 0.3,  # where the profile of β starts to climb: see its figure's test
+        "3.94": first[0],
+        "5.03": first[1],
+        "3.218": second[0],
+        "4.901": second[1],
+        "4.90": second[1],
+        "3.22": third[0],
+        "4.18": third[1],
+        "0.40": 2 * stats.norm.sf((5 - 3.698765) / 1.5356),
+        "0.2": 0.2,  # the lecture's true β
+        "60%": share_seen(4, 0.2),
+        "0.2707": stats.poisson.pmf(2, 2),
+        "0.7769": 1 - np.exp(-1.5),
+        "0.7239": share_seen(2, 0.5),
+        "0.290": shares(2, 0.5)[2],
+        "0.102": 96**-0.5,
+        "2.509": np.exp(0.92),
+        "0.256": np.exp(0.92) * 96**-0.5,
+        "60": len(KUDU),
+    }
+    assert untraced_numbers(notebook, calculated) == []
+
+
+def test_the_written_likelihoods(run):
+    f1, f2, f3 = (run.variables[name] for name in ["f1", "f2", "f3"])
+    assert_allclose(f1(SUPPORT, 3.3), shares(3.3, np.inf))
+    assert_allclose(f2(SUPPORT, 3.3, 0.4), shares(3.3, 0.4))
+    assert_allclose(f3(SUPPORT, 3.3), shares(3.3, 0))
+
+
+def test_the_lectures_values_are_reproduced(run):
+    v = run.variables
+    assert_allclose([v["lam1"][0], v["lam3"][0]], [4.465516, 3.679228], atol=1e-5)
+    errors = [v["standard_errors"](v[f"lam{h}"], v[f"f{h}"])[0] for h in (1, 3)]
+    assert_allclose(errors, [0.2774737, 0.2463012], atol=1e-5)
+    assert_allclose([v["se_lam"], v["se_beta"]], [1.5356, 0.8372], atol=1e-4)
+    assert v["shortfall"] == pytest.approx(loglik(LAM3, 0) - loglik(3.698765, 0.01069984), abs=1e-8)
+    assert v["deviance"] == pytest.approx(5.040328, abs=1e-6)
+
+
+def test_histogram(run):
+    (ax,) = run.axes("The sizes of the 58")
+    assert heights(ax.patches) == [0, 0, 10, 10, 13, 9, 8, 3, 3, 1, 1, 0]
+    assert_allclose([bar.get_center()[0] for bar in ax.patches], range(1, 13))
+
+
+def test_detection_curves(run):
+    (ax,) = run.axes("three values of β")
+    for beta, line in zip([1, 0.5, 0.1], ax.lines, strict=True):
+        assert_allclose(line.get_ydata(), 1 - np.exp(-beta * line.get_xdata()))
+
+
+def test_true_against_detected_sizes(run):
+    (ax,) = run.axes("True and detected")
+    everything, detected = map(heights, ax.containers)
+    assert_allclose(everything, 1000 * stats.poisson.pmf(range(15), 5))
+    assert_allclose(detected, 1000 * share_seen(5, 0.1) * shares(5, 0.1)[:15])
+
+
+def test_contours(run):
+    logged, natural = run.axes("Contours of Model 2")
+    assert_allclose(np.log([*logged.get_xlim(), *logged.get_ylim()]), [1, 2, -10, 0], atol=1e-9)
+    assert (logged.get_yscale(), natural.get_yscale()) == ("log", "linear")
+    for ax in (logged, natural):
+        (region,) = (drawn for drawn in ax.collections if drawn.get_gid() == "region")
+        deviances = [2 * (loglik(LAM3, 0) - loglik(*at)) for at in region.get_paths()[0].vertices]
+        assert_allclose(deviances, stats.chi2.ppf(0.95, 2), atol=0.03)
+        assert_allclose(ax.lines[-1].get_xydata(), [[3.698765, 0.01069984]])
+
+
+def test_profile_of_beta(run):
+    (ax,) = run.axes("The profile of β")
+    betas, deviances = with_gid(ax, "profile")[0].get_data()
+    assert_allclose(deviances, [schools.beta_deviance(beta) for beta in betas], atol=1e-6)
+    assert deviances[betas < 0.3].max() < 0.1
+    assert_allclose(deviances[betas > 3], 1.869, atol=0.1)
+
+
+def test_profiles_of_lambda(run):
+    (ax,) = run.axes("Profiles of λ")
+    for name, line in zip(MODELS, with_gid(ax, "profile"), strict=True):
+        lams, deviances = line.get_xydata()[::5].T
+        assert_allclose(deviances, [schools.deviance(name, lam) for lam in lams], atol=1e-5)
+    lams, parabola = ax.lines[-1].get_data()
+    assert_allclose(parabola, ((lams - 3.698765) / 1.5356) ** 2, rtol=1e-3)
+
+
+def test_fits_over_the_histogram(run):
+    (ax,) = run.axes("three fitted models")
+    for line, beta in zip(ax.lines, [np.inf, 0, 0], strict=True):
+        assert_allclose(line.get_ydata(), 58 * shares(best_lam(beta), beta)[:12], rtol=1e-5)
+
+
+def test_intervals_against_the_truth(run):
+    (ax,) = run.axes("against the truth")
+    drawn = [line.get_xdata() for line in with_gid(ax, "interval")]
+    assert_allclose(drawn, [schools.interval(name) for name in MODELS], atol=1e-5)
+    marks = {line.get_label(): line.get_xdata()[0] for line in ax.lines}
+    assert (marks["Truth"], marks["Old value"]) == (4, 5)
+
+
+def test_checks_accept_independent_answers():
+    def profile(lam):
+        return schools.best_over_beta(lam, KUDU)
+
+    best = optimize.minimize_scalar(lambda lam: -profile(lam), bounds=(2, 4), method="bounded")
+    floor = -best.fun - schools.CUTOFF / 2
+    kudu = [1 + optimize.brentq(lambda lam: profile(lam) - floor, best.x, end) for end in (1, 5)]
+    answers = {"5.1": shares(2, 0.5)[2], "5.3": schools.deviance("Model 2", 4.5), "5.H": kudu}
+    for number, answer in answers.items():
+        assert all_exercises()[number].feedback(answer).startswith("Right"), number
