@@ -54,7 +54,7 @@ def publish(figure: Figure, caption: str, alt: str, explorer: dict[str, Any] | N
     display(data, metadata=metadata, raw=True)
     # JupyterLab gives a PNG no alt text, so it goes under the caption. The class keeps $ as text.
     words = (
-        '<div class="mathjax_ignore" style="max-width: 640px; text-align: left">'
+        '<div class="mathjax_ignore" style="max-width: 640px; margin-top: 0.5em">'
         f"<p><em>{escape(caption)}</em></p><details><summary><small>Description</small></summary>"
         f"{escape(alt)}</details></div>"
     )

@@ -45,7 +45,7 @@ def histogram(
 
     Whole numbers get a bar each, or are pooled into classes if they range widely; the classes
     double in width if there is a long tail. Other data get a smooth curve. A fit with covariates
-    is averaged over the rows it was fitted to.
+    is averaged over its rows, or over an even spread of them if there are very many.
 
     Parameters
     ----------
@@ -77,7 +77,7 @@ def histogram(
     doubling = whole and np.ptp(widths) > 0
     middles = np.arange(widths.size) if doubling else edges[:-1] + (widths - whole) / 2
 
-    ax = axes_or_new(ax)
+    ax = axes_or_new(ax, height=3.4 + 0.6 * doubling + 0.6 * (len(fits) > 3))
     ax.bar(middles, observed, 0.9 * (1 if doubling else widths), color=PALE, label="Observed")
     for fit, label in zip(fits, labels, strict=True):
         style = distinct_style(ax, fit.model)
@@ -97,8 +97,10 @@ def histogram(
         ax.xaxis.set_major_locator(MaxNLocator(14 if edges[-1] < 100 else "auto", **_WHOLE_TICKS))
     ax.yaxis.set_major_locator(MaxNLocator(6, **_WHOLE_TICKS))
     ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel))
+    ax.set_ylim(0, min(ax.get_ylim()[1], 2 * observed.max()))  # A bad fit may not dwarf the data.
+    ax.set_xmargin(max(0.03, 1 - observed.size / 5))
     if fits:
-        ax.legend()
+        legend_above(ax)
     return ax
 
 
@@ -179,24 +181,27 @@ def _bar_count(counts: np.ndarray) -> int:
 
 def _density(fit: Fit, values: np.ndarray) -> np.ndarray:
     """Evaluate the fitted density at the values, averaged over the rows' covariates."""
-    names = [name for name in fit.data if name != fit.model.response]
-    rows, shares = _covariate_rows(fit, names, most=int(np.clip(MOST_TERMS / values.size, 20, 500)))
+    covariates = {name: column for name, column in fit.data.items() if name != fit.model.response}
+    most = int(np.clip(MOST_TERMS / values.size, 20, 300))
+    rows, shares = _covariate_rows(list(covariates.values()), fit.weights, most)
     total = np.zeros(values.size)
     for row, share in zip(rows, shares, strict=True):
-        columns = {name: np.repeat(fit.data[name][[row]], values.size, axis=0) for name in names}
+        columns = {name: np.full(values.size, column[row]) for name, column in covariates.items()}
         density = np.exp(fit.log_density({fit.model.response: values, **columns}))
         total += share * np.where(np.isnan(density), 0, density)  # NaN: outside the support
     return total
 
 
-def _covariate_rows(fit: Fit, names: list[str], most: int) -> tuple[np.ndarray, np.ndarray]:
+def _covariate_rows(
+    columns: list[np.ndarray], weights: np.ndarray | None, most: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Pick a row for each distinct set of covariates, or ``most`` spread evenly among them."""
-    if not names:
+    if not columns:
         return np.zeros(1, int), np.ones(1)
-    order = np.lexsort([fit.data[name] for name in names])
-    changes = [fit.data[name][order][1:] != fit.data[name][order][:-1] for name in names]
+    order = np.lexsort(columns)
+    changes = [ordered[1:] != ordered[:-1] for ordered in (column[order] for column in columns)]
     starts = np.flatnonzero(np.r_[True, np.any(changes, axis=0)])
-    weights = np.ones(order.size) if fit.weights is None else fit.weights[order]
+    weights = np.ones(order.size) if weights is None else weights[order]
     rows, shares = order[starts], np.add.reduceat(weights, starts) / weights.sum()
     if rows.size <= most:
         return rows, shares

@@ -123,9 +123,11 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
     x, y = np.asarray(surface.x)[columns], np.asarray(surface.y)[rows]
     cutoff, colour = chdtri(2, 1 - level), style_of(surface.fit.model)["color"]
     deviance = np.asarray(surface.deviance)[np.ix_(rows, columns)]
+    levels = [step for step in (1, 3, 15, 40, 100, 300, 1000) if abs(step / cutoff - 1) > 0.2]
     if np.isfinite(deviance).all() and ndimage.label(deviance < cutoff)[1] > 4:
         # A ridge narrower than the grid breaks into beads, unless it is interpolated smoothly.
         x, y, deviance = (ndimage.zoom(a, 10, order=3, mode="nearest") for a in (x, y, deviance))
+        levels = [step for step in levels if step > 5 * cutoff]
 
     ax = axes_or_new(ax, height=3.9)
     ax.set(xlabel=symbol(surface.names[0]), ylabel=symbol(surface.names[1]))
@@ -138,7 +140,6 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
 
     ax.contourf(x, y, deviance, [-np.inf, cutoff], colors=[colour], alpha=0.15)
     ax.contour(x, y, deviance, [cutoff], colors=[colour], linewidths=2).set_gid("region")
-    levels = [step for step in (1, 3, 15, 40, 100, 300, 1000) if abs(step / cutoff - 1) > 0.2]
     contours = ax.contour(x, y, deviance, levels, colors=GREY, linewidths=0.8)
     ax.clabel(contours, fmt="%g", fontsize="small")
 

@@ -111,7 +111,7 @@ def legend_above(ax: Axes) -> None:
     labels = ax.get_legend_handles_labels()[1]
     inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
     one_row = sum(len(label) + 7 for label in labels) <= 17 * inches
-    columns = len(labels) if one_row else int(15 * inches / (max(map(len, labels)) + 7))
+    columns = len(labels) if one_row else int(16 * inches / (max(map(len, labels)) + 7))
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1.02), ncols=max(columns, 1), borderaxespad=0)
 
 

@@ -49,9 +49,10 @@ def test_no_message_gives_the_answer_away(number):
     for message, _ in slips:
         if isinstance(exercise, Choice):
             assert not re.search(rf'(\(|"|option |answer is ){solution}\b[)".,]', message, re.I)
-        elif isinstance(exercise, Number):
-            quoted = [float(text) for text in re.findall(r"\d+(?:\.\d+)?", message)]
-            secrets = [value for value in np.abs(np.ravel(solution)) if value != 0]
-            assert not np.isclose(np.c_[quoted], secrets, rtol=0.02).any(), message
-        else:
-            assert "return " not in message or "(" not in message.split("return ")[1], message
+            continue
+        results = exercise._results(solution) if isinstance(exercise, Function) else [solution]
+        secrets = np.abs(np.concatenate([np.ravel(result) for result in results]))
+        quoted = [float(text) for text in re.findall(r"\d+(?:\.\d+)?", message)]
+        if isinstance(exercise, Function):  # "a factor of 2" may match a probe by chance
+            quoted = [value for value in quoted if value % 1]
+        assert not np.isclose(np.c_[quoted], secrets[secrets != 0], rtol=0.02).any(), message

@@ -72,7 +72,7 @@ def test_continuous_data_get_a_density():
     assert_allclose(y, 151 * width * stats.norm.pdf(x, mass.mean(), np.std(mass)), rtol=1e-4)
 
 
-@pytest.mark.parametrize(("rows", "tolerance"), [(30, 1e-4), (5000, 0.01)])
+@pytest.mark.parametrize(("rows", "tolerance"), [(30, 1e-4), (5000, 0.02)])
 def test_covariates_are_averaged_over(rows, tolerance):
     rng = np.random.default_rng(2)
     effort = rng.uniform(0.5, 3, rows)
