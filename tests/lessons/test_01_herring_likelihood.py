@@ -30,7 +30,7 @@ def test_probability_and_cumulative_probability(run):
 
 
 def test_probability_beside_likelihood_on_one_scale(run):
-    left, right = run.axes("read two ways")
+    left, right = run.axes("Probability beside likelihood")
     rates, likelihood = right.lines[0].get_data()
     assert_allclose([bar.get_height() for bar in left.patches], poisson.pmf(range(13), 3))
     assert_allclose(likelihood, poisson.pmf(3, rates))

@@ -86,7 +86,7 @@ def test_coverage_curves_are_exact(run):
 
 
 def test_study_agrees_with_the_exact_coverage(run):
-    simulated = [row["coverage"] for row in run.variables["rows"].values()]
+    simulated = [study.table()["coverage"].item() for study in run.variables["studies"].values()]
     assert_allclose(simulated, exact_coverage(3), atol=4 * np.sqrt(0.8 * 0.2 / SURVEYS))
 
 

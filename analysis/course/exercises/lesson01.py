@@ -2,18 +2,23 @@
 
 import numpy as np
 from scipy.special import gammaln
-from scipy.stats import poisson
+from scipy.stats import binom, poisson
 
-from analysis.course.exercises.checking import Choice, Number
+from analysis.course.exercises.checking import Choice, Function, Number
 
 COUNTS = np.array([0, 2, 7, 4])
 FISH, HOURS = np.array([4, 5, 9]), np.array([0.5, 2, 4])
-TRIGGERED = 31 / 40
+BUSY_HOURS, EMPTY_HOURS = 31, 9
+TRIGGERED = BUSY_HOURS / (BUSY_HOURS + EMPTY_HOURS)
 NIGHTS, EMPTY_CAMERAS, EMPTY_NIGHTS = np.array([1, 2, 2, 4, 5, 7, 8, 11, 13]), 3, 3 * 14
 
 
 def _loglik() -> float:
     return poisson.logpmf(COUNTS, 2.5).sum()
+
+
+def _sensor(lam: float, busy: int = BUSY_HOURS, empty: int = EMPTY_HOURS) -> float:
+    return busy * np.log(1 - np.exp(-lam)) - empty * lam
 
 
 EXERCISES = {
@@ -60,7 +65,25 @@ EXERCISES = {
             "d": "She has tried only two rates. Might another do better than both?",
         },
     ),
-    "1.5": Number(
+    "1.5a": Function(
+        _sensor,
+        probes=[(0.5,), (2.0,)],
+        slips={
+            "Check the sign: that is the negative log-likelihood.": lambda lam: -_sensor(lam),
+            "That is the likelihood. Take its logarithm.": lambda lam: np.exp(_sensor(lam)),
+            "The empty hours have terms too.": lambda lam: _sensor(lam, empty=0),
+            "exp(−λ) is the chance of an empty hour, not of a triggered one.": lambda lam: _sensor(
+                lam, busy=EMPTY_HOURS, empty=BUSY_HOURS
+            ),
+            "A triggered hour may have had more than one fish.": lambda lam: (
+                BUSY_HOURS * poisson.logpmf(1, lam) - EMPTY_HOURS * lam
+            ),
+            "That has the right peak, but leave out the binomial coefficient.": lambda lam: (
+                binom.logpmf(EMPTY_HOURS, BUSY_HOURS + EMPTY_HOURS, np.exp(-lam))
+            ),
+        },
+    ),
+    "1.5b": Number(
         lambda: -np.log(1 - TRIGGERED),
         slips={
             "That is the share of hours with fish. Some had more than one.": lambda: TRIGGERED,

@@ -72,10 +72,10 @@ EXERCISES = {
         },
     ),
     "3.4": Choice(
-        "c",
+        "b",
         wrong={
             "a": "They are best for the best slope. Are they best for the others that he tries?",
-            "b": "He is asking about one parameter, so one degree of freedom is right.",
+            "c": "He is asking about one parameter, so one degree of freedom is right.",
             "d": "That would widen it only slightly. Something much larger is wrong.",
         },
     ),

@@ -61,11 +61,11 @@ EXERCISES = {
         },
     ),
     "4.4": Choice(
-        "d",
+        "a",
         wrong={
-            "a": "Does unbiasedness survive a curved function?",
             "b": "The cut-off comes from Wilks' theorem, which is about large samples.",
             "c": "Normality is approached as the sample grows, and six calls are few.",
+            "d": "Does unbiasedness survive a curved function?",
         },
     ),
     "4.H": Number(
