@@ -148,3 +148,10 @@ def test_checks_accept_independent_answers():
     answers = {"5.1": shares(2, 0.5)[2], "5.3": schools.deviance("Model 2", 4.5), "5.H": kudu}
     for number, answer in answers.items():
         assert all_exercises()[number].feedback(answer).startswith("Right"), number
+
+
+def test_the_kudu_exclude_no_beta(run):
+    fitted = run.variables["kudu_fits"]["Model 2"]
+    edges = [loglik(best_lam(beta, KUDU.mean()), beta, KUDU) for beta in (0, np.inf)]
+    assert max(edges) < fitted.loglik < min(edges) + schools.CUTOFF / 2
+    assert fitted.interval("beta") == (0, np.inf)

@@ -40,6 +40,7 @@ def test_numbers_in_the_prose(notebook):
         "0.31": exact_scores("Model 3")["bias"],
         "0.40": exact_scores("Model 3")["rmse"],
         "0.001": abs(mimic(0) - TRUTH).max(),
+        "54,000": round(3.84 / (2 * stats.entropy(TRUTH, mimic(0))), -3),
         "3.68": best_lam(0),
         "999": 999,  # goodness_of_fit's default: see test_goodness_of_fit
         "0.50": np.hypot(0.3, 0.4),
