@@ -138,7 +138,7 @@ def read_observations(
     absent = NOT_AVAILABLE | {folded(str(marker)) for marker in markers}
     pairs = where.items() if isinstance(where, Mapping) else where
     conditions = [(str(name), str(value)) for name, value in pairs]
-    place = quoted(path.name, longest=200)
+    place = quoted(path.name)
     try:
         roles = {"count": column, "frequency": frequency, "effort": effort}
         table, columns = _choose_table(path, sheet, roles, conditions, absent)

@@ -9,10 +9,10 @@ class ReadError(ValueError):
     """A file cannot be read without guessing; the message says where, and what would help."""
 
 
-def quoted(text: str, longest: int = 60) -> str:
+def quoted(text: str) -> str:
     """Quote a user's text on one line, without any character that a terminal would act on."""
-    plain = "".join(letter if letter.isprintable() else " " for letter in text[: longest + 1])
-    return f'"{plain}"' if len(plain) <= longest else f'"{plain[:longest]}..."'
+    plain = "".join(letter if letter.isprintable() else " " for letter in text[:150])
+    return f'"{plain}"' if len(plain) == len(text) else f'"{plain}..."'
 
 
 def listed(items: Iterable[str], most: int = 30) -> str:

@@ -1,7 +1,6 @@
 """The arguments of `likelihood report`. The work is imported late, so `--help` is instant."""
 
 import argparse
-import math
 from pathlib import Path
 
 _KINDS = {
@@ -71,11 +70,11 @@ def _condition(text: str) -> tuple[str, str]:
 
 def _mean(text: str) -> float:
     try:
-        if 0 < float(text) < math.inf:
+        if 1e-12 <= float(text) <= 1e12:
             return float(text)
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError("give a number above 0, such as 6 or 2.5")
+    raise argparse.ArgumentTypeError("give a number such as 6 or 2.5, from 1e-12 to 1e12")
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -1,8 +1,8 @@
 """Display the sections of a report in a notebook: its sentences, tables and figures."""
 
 import math
+import re
 from collections.abc import Sequence
-from html import escape
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,16 +14,22 @@ from analysis import FitError, compare, plots
 from analysis.course.figures import show
 from analysis.course.reports import wording
 from analysis.course.reports.evidence import Candidate, Evidence
-from analysis.course.reports.formats import estimate_and_ends, number, p_value, with_interval
-from analysis.plots.style import literal, symbol
+from analysis.course.reports.formats import (
+    estimate_and_ends,
+    number,
+    p_equals,
+    p_value,
+    with_interval,
+)
+from analysis.plots.style import legend_above, literal, symbol
 
 
 def answer(evidence: Evidence) -> None:
     """Show the estimate, how to use it, and what to beware of."""
-    _say([wording.headline(evidence)], "<p><strong>{}</strong></p>")
-    _list(wording.estimates(evidence))
+    _say([wording.headline(evidence)], "**{}**")
+    _say(wording.estimates(evidence), "- {}")
     _say(wording.advice(evidence) + wording.verdict(evidence))
-    _say(wording.cautions(evidence), "<p><strong>Caution.</strong> {}</p>")
+    _say(wording.cautions(evidence), "**Caution.** {}")
     if evidence.source.changes:
         _say(["Some rows were left out or changed; the next section lists them."])
     if evidence.kind == "schools" and (chosen := evidence.quoted):
@@ -45,26 +51,29 @@ def answer(evidence: Evidence) -> None:
 def data(evidence: Evidence) -> None:
     """Show what was read, and what was left out."""
     _say(wording.data(evidence))
-    _list([*evidence.source.notes, *evidence.source.changes])
+    _say([*evidence.source.notes, *evidence.source.changes], "- {}")
 
 
 def fits(evidence: Evidence) -> None:
     """Show each model's estimates, and its curve over the histogram."""
     tally, fitted = evidence.tally, [each for each in evidence.candidates if each.fit]
-    groups = [fitted]
+    # One panel for each distribution if there are six curves; otherwise one for all.
+    groups = {"": fitted}
     if evidence.kind == "schools" and fitted:
-        groups = [[c for c in fitted if c.family == name] for name in _distinct_families(fitted)]
-    size = (6.4, 3.4 if len(groups) == 1 else 5.4)
+        groups = {c.family: [d for d in fitted if d.family == c.family] for c in fitted}
+    size = (6.4, 3.2 if len(groups) == 1 else 5.4)
     panels = plt.subplots(len(groups), figsize=size, layout="constrained", squeeze=False)[1]
-    for ax, group in zip(panels.flat, groups, strict=True):
+    for ax, (family, group) in zip(panels.flat, groups.items(), strict=True):
         plots.histogram(
             tally["count"],
             [each.fit for each in group if each.fit],
             weights=tally["frequency"],
             xlabel=_values(evidence),
-            labels=[each.label for each in group],
+            labels=[each.assumption or each.label for each in group],
             ax=ax,
         )
+        title = family[:1].upper() + family[1:]
+        ax.legend(title=title, alignment="left", loc="upper left", bbox_to_anchor=(1, 1))
     show(
         "The data (bars) and the frequencies that each model expects (lines).",
         alt=f"Histogram of {evidence.n:,} values from {tally['count'].min():,} to "
@@ -77,7 +86,8 @@ def fits(evidence: Evidence) -> None:
         shape = ", ".join(f"{symbol(name)} = {number(value)}" for name, value in others)
         if (each.fit and each.fit.status == "unidentified") or each.mean == evidence.shift:
             shape = "undetermined" if others else ""
-        rows.append([each.label, mean, f"{lower} to {upper}", shape, _outcome(each)])
+        p = f" ({p_equals(each.check.pvalue)})" if each.check else ""
+        rows.append([each.label, mean, f"{lower} to {upper}", shape, _outcome(each) + p])
     _table(rows, ["Model", "Mean", "95% interval", "Also fitted", "Fit check"])
     _say(wording.fits(evidence))
 
@@ -86,13 +96,11 @@ def checks(evidence: Evidence) -> None:
     """Show which models could have produced the data."""
     _say(wording.checks(evidence))
     checked = [each for each in evidence.candidates if each.check]
-    _table(
-        [[each.label, p_value(each.check.pvalue), _outcome(each)] for each in checked],
-        ["Model", "p", "Fit check"],
-    )
     if checked:
         best = min(checked, key=lambda c: (c not in evidence.quoted, evidence.ranked.index(c)))
-        plots.goodness_of_fit(best.check, xlabel=_values(evidence))
+        ax = plots.goodness_of_fit(best.check, xlabel=_values(evidence))
+        ax.lines[0].set_label("Expected")
+        legend_above(ax)
         show(
             f"{best.label}: observed and expected frequencies, in the classes that the check "
             f"uses. This model {_outcome(best)}.",
@@ -137,7 +145,7 @@ def profiles(evidence: Evidence) -> None:
     what = wording.quantity(evidence)
     ax.set_xlabel(literal(what[0].upper() + what[1:]))
     show(
-        "Profile likelihood of the mean. Shading marks the 95% interval.",
+        "Profile likelihood of the mean. Vertical lines mark the ends of the 95% interval.",
         alt=" ".join(f"{c.label}: lowest at {with_interval(c)}." for c in evidence.quoted),
     )
 
@@ -160,10 +168,6 @@ def methods(evidence: Evidence) -> None:
     _say(wording.methods(evidence))
 
 
-def _distinct_families(candidates: list[Candidate]) -> list[str]:
-    return list(dict.fromkeys(each.family for each in candidates))
-
-
 def _values(evidence: Evidence) -> str:
     return "Group size" if evidence.kind == "schools" else "Count"
 
@@ -181,24 +185,24 @@ def _means_to_try(candidate: Candidate, shift: int) -> np.ndarray:
     return np.unique(np.r_[left, right])
 
 
-def _say(paragraphs: Sequence[str], markup: str = "<p>{}</p>") -> None:
+def _say(paragraphs: Sequence[str], markup: str = "{}") -> None:
     if paragraphs:
-        _show("".join(markup.format(escape(text)) for text in paragraphs), "\n".join(paragraphs))
+        markdown = "\n\n".join(markup.format(_as_markdown(text)) for text in paragraphs)
+        display({"text/markdown": markdown, "text/plain": "\n".join(paragraphs)}, raw=True)
 
 
-def _list(items: Sequence[str]) -> None:
-    if items:
-        html = "".join(f"<li>{escape(item)}</li>" for item in items)
-        _show(f"<ul>{html}</ul>", "\n".join(items))
+def _as_markdown(text: str) -> str:
+    r"""Keep text literal. Only a code span stops Jupyter from reading ``$`` or ``\(`` as maths."""
+
+    def protect(found: re.Match[str]) -> str:
+        return f"`{found[1]}`" if found[1] else f"&#{ord(found[0])};"
+
+    unbroken = re.sub(r"\bp ([=<]) ", "p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
+    return re.sub(r"""([$\\]+)|[][`*_{}<>#|~^@&:/"'\n]|\.(?=[^\d\s])|-(?=-)""", protect, unbroken)
 
 
 def _table(rows: list[list[str]], columns: list[str]) -> None:
     if rows:
         table = pd.DataFrame(rows, columns=columns)
-        _show(table.to_html(index=False, border=0), table.to_string(index=False))
-
-
-def _show(html: str, text: str) -> None:
-    """Display HTML. The classes stop Jupyter from reading a user's ``$`` as mathematics."""
-    wrapped = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
-    display({"text/html": wrapped, "text/plain": text}, raw=True)
+        html, text = table.to_html(index=False, border=0), table.to_string(index=False)
+        display({"text/html": html, "text/plain": text}, raw=True)

@@ -99,6 +99,8 @@ def advice(evidence: Evidence) -> list[str]:
         ]
     if evidence.kind == "counts":
         return [f"This comes from the {chosen[0].family} model, {_why_chosen(evidence)}."]
+    if evidence.tally["count"].max() == 1:
+        return []
     return [
         f"The groups seen average {number(evidence.plain_mean)}. Sizes alone can barely tell "
         "these assumptions apart, so choose among them from what you know of the survey, and not "
@@ -148,6 +150,16 @@ def cautions(evidence: Evidence) -> list[str]:
             f"With only {counted(n, 'observation')}, the fit check can detect little, and "
             "intervals and p-values are rough."
         )
+    elif unchecked := [each for each in evidence.quoted if not each.check]:
+        found.append(
+            f"The values fall in too few classes to check {_names(evidence, unchecked)}, so the "
+            "answer takes the shape of the distribution on trust."
+        )
+    if any(each.upper > 10 * each.mean > 0 for each in evidence.quoted):
+        found.append(
+            "The true mean could be more than ten times the estimate: these data cannot rule "
+            "out rare, very large values."
+        )
     if n > 1 and counts.nunique() == 1:
         found.append(
             f"Every value is {counts.iloc[0]:,}, so the data say nothing about how values vary. "
@@ -182,7 +194,7 @@ def data(evidence: Evidence) -> list[str]:
     sheet = f", sheet {quoted(source.sheet)}" if source.sheet else ""
     text = (
         f"The analysis uses {counted(evidence.n, noun)} from {quoted(source.column)} in "
-        f"{quoted(source.file, longest=200)}{sheet}."
+        f"{quoted(source.file)}{sheet}."
     )
     if counts.nunique() > 1:
         text += f" They run from {counts.min():,} to {counts.max():,}"
@@ -235,7 +247,8 @@ def checks(evidence: Evidence) -> list[str]:
     failed = [each for each in evidence.candidates if each.fails]
     found = []
     if unchecked := [each for each in evidence.candidates if each.fit and not each.check]:
-        found.append(f"The data are too few or too alike to check {_names(evidence, unchecked)}.")
+        names = _names(evidence, unchecked) if checked else "any model"
+        found.append(f"The data are too few or too alike to check {names}.")
     if checked and not failed:
         found.append(
             f"{'Every other' if unchecked else 'Every'} model passes. That shows no sign of "
@@ -248,6 +261,11 @@ def checks(evidence: Evidence) -> list[str]:
             f"{names[0].upper()}{names[1:]} {'fails' if one else 'fail'} the check, so do not "
             f"quote {'its interval' if one else 'their intervals'}. "
             + _misfit(evidence, min(failed, key=evidence.ranked.index))
+        )
+    if marginal := [each for each in checked if abs(each.check.pvalue - LEVEL) < 0.015]:
+        found.append(
+            f"The verdict on {_names(evidence, marginal)} is a close one: another set of "
+            "simulations could reverse it."
         )
     if failed and not evidence.quoted:
         found.append(_remedy(evidence))
@@ -268,14 +286,16 @@ def comparison(evidence: Evidence) -> list[str]:
     else:
         text += f", by {number(others[0].aic - best.aic, 1)}."
     if best.fails:
-        text += " It still fails its fit check: AIC only ranks the models that it is given."
+        text += (
+            " Even the best model fails its fit check: AIC only ranks the models that it is given."
+        )
     if evidence.kind == "schools":
         text += (
             " Trust AIC on the choice between Poisson and negative binomial, but not on "
             "detection: a difference between those assumptions may only mean that one bends the "
             "curve into a handier shape."
         )
-    outdone = [p for p, wide in evidence.pairs if not p.fails and is_outdone(p, wide)]
+    outdone = [p for p, wide in evidence.pairs if p.check and not p.fails and is_outdone(p, wide)]
     if outdone:
         text += (
             f" The fit check lets {_names(evidence, outdone)} through, but the negative binomial "
@@ -356,11 +376,10 @@ def _why_chosen(evidence: Evidence) -> str:
     (chosen,), (poisson, wide) = evidence.quoted, evidence.candidates
     status = "which passes its fit check" if chosen.check else "whose fit could not be checked"
     if chosen is poisson:
-        return f"{status}. Allowing for extra variation does not help" if wide.fit else status
-    if poisson.aic > wide.aic and poisson.fit:
-        return (
-            f"{status}. The counts vary more than a Poisson allows, so its interval is too narrow"
-        )
+        compared = chosen.check and wide.fit
+        return f"{status}. There is no clear sign of extra variation" if compared else status
+    if is_outdone(poisson, wide):
+        return f"{status}. The counts vary too much for a Poisson"
     return f"{status}. It is the safer choice when extra variation cannot be ruled out"
 
 
