@@ -1,6 +1,7 @@
 """Fixtures for tests of notebooks, web pages and PDFs."""
 
 import os
+import re
 import shutil
 
 import nbformat
@@ -29,8 +30,8 @@ def pdf_pages():
     def read(pdf):
         with pypdfium2.PdfDocument(pdf) as document:
             texts = [page.get_textpage().get_text_range() for page in document]
-        # PDFium marks a word that was hyphenated at the end of a line.
-        return [" ".join(text.replace("\ufffe", "").split()) for text in texts]
+        # PDFium marks a word that was hyphenated, and Typst glues page numbers to their entries.
+        return [" ".join(re.sub("[\ufffe\u2060]", "", text).split()) for text in texts]
 
     return read
 

@@ -105,9 +105,9 @@ def plain_text(text: str) -> str:
 
 
 def _effort(run: Run) -> int:
-    """Guess a notebook's running time: explorers draw many frames, and figures come next."""
+    """Guess a notebook's running time: studies and explorers are slow, then figures."""
     code = "\n".join(cell.source for cell in run.notebook.cells if cell.cell_type == "code")
-    return 10 * len(re.findall(r"\bexplore(?:rs\.|\()", code)) + code.count("show(")
+    return 10 * len(re.findall(r"\b(study\(|explore\(|explorers\.)", code)) + code.count("show(")
 
 
 def _execute_one(run: Run, mode: Mode, stop: threading.Event) -> None:

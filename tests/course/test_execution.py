@@ -112,3 +112,22 @@ def test_nbval_is_strict_whatever_the_users_settings(tmp_path, users_settings, s
     printed = run_nbval(tmp_path, "lesson.ipynb")
     assert "PASSED lesson.ipynb::Cell 0" in printed
     assert "4 failed, 1 passed" in printed
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("data/school_sizes.csv", "\n5\n", "\n6\n"),
+        ("analysis/models/school_size.py", "log_poisson(size - 1, lam)", "log_poisson(size, lam)"),
+    ],
+    ids=["one school size", "a likelihood"],
+)
+def test_nbval_notices_a_change(tmp_path, file, old, new):
+    for folder in ["analysis", "data", "notebooks"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    text = (tmp_path / file).read_text(encoding="utf-8")
+    assert old in text
+    (tmp_path / file).write_text(text.replace(old, new, 1), encoding="utf-8")
+    printed = run_nbval(tmp_path, "--exitfirst", "notebooks/05_school_size.ipynb")
+    assert "PASSED notebooks/05_school_size.ipynb::Cell 0" in printed
+    assert "Cell outputs differ" in printed

@@ -90,6 +90,16 @@ def test_formulas_are_drawn_on_the_baseline_and_labelled(convert):
     assert used == {f"#{symbol['id']}" for symbol in page.select(".glyphs symbol")}
 
 
+def test_markdown_that_jupyter_accepts(convert):
+    page, _ = convert(
+        markdown("Text\n- a\n  - b\n\nMore\n| x | $P(a|b)$ |\n|---|---|\n| 1<br>2 | 3 |"),
+        markdown(r"\\(x^2\\) $\big\{ |a| \big\}$ $1{,}000$ $$ $$ $$\left.\frac{a}{b}\right|_0$$"),
+    )
+    assert page.select_one("li li").text == "b"
+    assert len(page.select("th")) == len(page.select("td")) == 2
+    assert len(page.select(".math")) == 5
+
+
 def test_text_stays_text(convert, pdf_pages):
     escaped = re.sub(r"([^\w\s]|_)", r"\\\1", AWKWARD)
     page, pdf = convert(

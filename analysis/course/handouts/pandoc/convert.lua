@@ -55,6 +55,7 @@ local function prepare(blocks, piece)
     end,
     Math = function(formula)
       local code = maths.to_typst(formula)
+      if code:match("^%$%s*%$$") then return {} end
       result.formulas:insert({ piece = piece, tex = formula.text, typst = code })
       return pandoc.Span(formula, { formula = #result.formulas - 1, typst = code })
     end,

@@ -21,7 +21,9 @@ local function tighten(code, tex)
   local opening, body, closing = code:match("^(%$ ?)(.-)( ?%$)$")
   body = body:gsub("([^\\]) \\|", "%1\\|"):gsub("\\| ", "\\|") -- |x|
   body = body:gsub('"(%a+)" \\([(%[])', 'op("%1") \\%2') -- \operatorname{Var}(x)
-  body = body:gsub("#scale%(x: (%d+)%%, y: %d+%%%)%[(\\?[][(){}|])%]", "stretch(%2, size: #%1%%)") -- \big(
+  body = body:gsub("#scale%(x: (%d+)%%, y: %d+%%%)%[\\?([][(){}|])%]", "stretch(\\%2, size: #%1%%)") -- \big(
+  body = body:gsub(' "%) ', ' ")') -- \text{for } x
+  body = body:gsub("dot%(tilde%.op%)", 'class("relation", %0)') -- \dot{\sim}
   if tex:find("{,}") then body = body:gsub("(%d) \\, %f[%d]", '%1 class("normal", \\,) ') end
   return opening .. body .. closing
 end

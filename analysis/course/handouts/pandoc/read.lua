@@ -6,7 +6,7 @@ local maths = require("maths")
 local MARKDOWN = "markdown_strict+all_symbols_escapable+autolink_bare_uris+backtick_code_blocks"
   .. "+fenced_code_blocks+intraword_underscores+lists_without_preceding_blankline+pipe_tables"
   .. "+markdown_in_html_blocks+space_in_atx_header+startnum+strikeout+task_lists"
-  .. "+escaped_line_breaks+tex_math_dollars+smart-spaced_reference_links"
+  .. "+escaped_line_breaks+tex_math_dollars+tex_math_double_backslash+smart-spaced_reference_links"
 
 local function drop() return {} end
 
@@ -47,6 +47,8 @@ local function read_html(text)
 end
 
 local function read_markdown(text)
+  -- Jupyter lets a table start straight after a line of text; pandoc needs a blank line.
+  text = ("\n" .. text):gsub("(\n[^\n|]+)\n([^\n]*|[^\n]*\n[ |:]*%-%-[ |:-]*\n)", "%1\n\n%2")
   local function parse(source) return pandoc.read(source .. "\n\n", MARKDOWN).blocks end
   local blocks, has_html = parse(text), false
   maths.refuse_untypeset(blocks, function()

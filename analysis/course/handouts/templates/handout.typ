@@ -115,7 +115,7 @@
   page(header: none, footer: none, {
     set par(justify: false)
     v(1fr)
-    block(width: 85%, par(leading: 0.4em, text(size: 34pt, weight: "semibold", settings.title)))
+    block(width: 85%, text(size: 34pt, weight: "semibold", par(leading: 0.45em, settings.title)))
     line(length: 100%, stroke: 1.2pt + accent)
     if settings.course != "" { text(size: 15pt, fill: muted, settings.subtitle) }
     block(above: 2em, tag(settings.edition, fill: warning))
