@@ -196,7 +196,7 @@ class _Column:
     def __init__(self, table: Table, place: int, absent: frozenset[str], mark: str | None) -> None:
         self.name, self.texts = quoted(table.name(place)), table.grid.cells[:, place]
         codes, distinct = pd.factorize(self.texts.astype(object))
-        body = distinct[np.unique(codes[table.start :])]
+        body = distinct[pd.unique(codes[table.start :])]
         mark = mark or decimal_mark(body)
         values = np.array([to_number(text, mark or ".") for text in distinct])
         gone = np.isin(values, [to_number(marker, mark or ".") for marker in absent])

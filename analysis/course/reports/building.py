@@ -72,7 +72,7 @@ def write_report(kind: str, file: Path, out: Path, null_mean: float | None, **re
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         (scratch / TALLY).write_bytes(files[TALLY])
-        handout = render(notebook, scratch)
+        handout = render(notebook, scratch, "The report")
         files["results.csv"] = (scratch / "results.csv").read_bytes()
         summary = (scratch / "summary.txt").read_text(encoding="utf-8")
     files["report.html"], files["report.pdf"] = handout.html.encode("utf-8"), handout.pdf

@@ -118,6 +118,11 @@ class Evidence:
         return list(zip(self.candidates[::2], self.candidates[1::2], strict=True))
 
     @property
+    def too_narrow(self) -> list[Candidate]:
+        """The Poisson models that the fit check lets through, although they vary too little."""
+        return [p for p, wide in self.pairs if not p.fails and is_outdone(p, wide)]
+
+    @property
     def quoted(self) -> list[Candidate]:
         """The models that the answer rests on."""
         return [each for each in self.headlines.values() if each]
@@ -187,8 +192,9 @@ def _assess(blank: Candidate, tally: pd.DataFrame, shift: int, null: float | Non
         check = fitted.goodness_of_fit(seed=SEED, replicates=REPLICATES)
     except FitError as error:
         return replace(blank, problem=str(error))
+    hypothesis: dict[str, Any] = {} if null is None else {name: null - shift}
     try:
-        test = None if null is None else fitted.test(**{name: null - shift})
+        test = fitted.test(**hypothesis) if hypothesis else None
     except FitError:
         test = None  # the report says that it could not be done
     # With no more classes than the fit can match, passing the check would mean nothing.

@@ -21,7 +21,7 @@ from analysis.course.reports.formats import (
     p_value,
     with_interval,
 )
-from analysis.plots.style import legend_above, literal, symbol
+from analysis.plots.style import legend_above, symbol
 
 
 def answer(evidence: Evidence) -> None:
@@ -87,7 +87,8 @@ def fits(evidence: Evidence) -> None:
         if (each.fit and each.fit.status == "unidentified") or each.mean == evidence.shift:
             shape = "undetermined" if others else ""
         p = f" ({p_equals(each.check.pvalue)})" if each.check else ""
-        rows.append([each.label, mean, f"{lower} to {upper}", shape, _outcome(each) + p])
+        outcome = "too narrow" if each in evidence.too_narrow else _outcome(each) + p
+        rows.append([each.label, mean, f"{lower} to {upper}", shape, outcome])
     _table(rows, ["Model", "Mean", "95% interval", "Also fitted", "Fit check"])
     _say(wording.fits(evidence))
 
@@ -113,7 +114,7 @@ def comparison(evidence: Evidence) -> None:
     """Show the models ranked by AIC."""
     _say(wording.comparison(evidence))
     if len(evidence.ranked) > 1:
-        table = compare({each.label: each.fit for each in evidence.ranked})
+        table = compare({each.label: each.fit for each in evidence.ranked if each.fit})
         digits = {"parameters": 0, "loglik": 1, "aic": 1, "delta": 1, "weight": 2}
         _table(
             [
@@ -142,8 +143,10 @@ def profiles(evidence: Evidence) -> None:
     ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low + shift, high + shift)
     ticks = [tick for tick in ticks if max(low, 0) <= tick - shift <= high]
     ax.set_xticks([tick - shift for tick in ticks], [f"{tick:,.8g}" for tick in ticks])
-    what = wording.quantity(evidence)
-    ax.set_xlabel(literal(what[0].upper() + what[1:]))
+    per_effort = "effort" in evidence.tally
+    ax.set_xlabel(
+        "Mean per unit of effort" if per_effort else wording.quantity(evidence).capitalize()
+    )
     show(
         "Profile likelihood of the mean. Vertical lines mark the ends of the 95% interval.",
         alt=" ".join(f"{c.label}: lowest at {with_interval(c)}." for c in evidence.quoted),

@@ -249,7 +249,7 @@ def checks(evidence: Evidence) -> list[str]:
     if unchecked := [each for each in evidence.candidates if each.fit and not each.check]:
         names = _names(evidence, unchecked) if checked else "any model"
         found.append(f"The data are too few or too alike to check {names}.")
-    if checked and not failed:
+    if checked and not failed and not evidence.too_narrow:
         found.append(
             f"{'Every other' if unchecked else 'Every'} model passes. That shows no sign of "
             "misfit; it does not show that a model is true."
@@ -261,6 +261,12 @@ def checks(evidence: Evidence) -> list[str]:
             f"{names[0].upper()}{names[1:]} {'fails' if one else 'fail'} the check, so do not "
             f"quote {'its interval' if one else 'their intervals'}. "
             + _misfit(evidence, min(failed, key=evidence.ranked.index))
+        )
+    if evidence.too_narrow:
+        found.append(
+            f"The frequencies alone do not rule out {_names(evidence, evidence.too_narrow)}, but "
+            "a likelihood ratio test against the negative binomial finds extra variation. A "
+            "Poisson interval would be too narrow, and is not quoted."
         )
     if marginal := [each for each in checked if abs(each.check.pvalue - LEVEL) < 0.015]:
         found.append(
@@ -294,12 +300,6 @@ def comparison(evidence: Evidence) -> list[str]:
             " Trust AIC on the choice between Poisson and negative binomial, but not on "
             "detection: a difference between those assumptions may only mean that one bends the "
             "curve into a handier shape."
-        )
-    outdone = [p for p, wide in evidence.pairs if p.check and not p.fails and is_outdone(p, wide)]
-    if outdone:
-        text += (
-            f" The fit check lets {_names(evidence, outdone)} through, but the negative binomial "
-            "fits significantly better, so the Poisson is not quoted."
         )
     return [text]
 

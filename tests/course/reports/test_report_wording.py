@@ -73,6 +73,14 @@ def test_one_huge_value_rules_out_the_poisson():
     assert all(each.family != "Poisson" for each in found.quoted)
 
 
+def test_extra_variation_is_not_hidden_by_unequal_effort():
+    hours = np.repeat([0.5, 1, 2, 4], 20)
+    counts = np.random.default_rng(2).negative_binomial(2, 2 / (2 + 6 * hours))
+    found = study("counts", counts, effort=hours)
+    assert all(each.family != "Poisson" for each in found.quoted)
+    assert "Every model passes" not in " ".join(wording.checks(found))
+
+
 def test_a_tiny_sample_gets_the_wider_interval_and_a_caution():
     found = study("counts", [2, 3, 5])
     assert [each.family for each in found.quoted] == ["negative binomial"]
