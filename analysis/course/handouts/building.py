@@ -34,9 +34,7 @@ class Handout:
     notebook: NotebookNode
 
 
-def render(
-    notebook: NotebookNode, folder: Path, name: str = "notebook", *, fold_code: bool = False
-) -> Handout:
+def render(notebook: NotebookNode, folder: Path, name: str = "notebook") -> Handout:
     """Execute a copy of a notebook and set it as a handout that stands alone.
 
     Parameters
@@ -47,12 +45,10 @@ def render(
         Where its code runs, and where its images are.
     name
         What messages call it, and its title if it has none.
-    fold_code
-        Fold all the code on the web page, and leave it out of the PDF.
     """
     run = Run(copy.deepcopy(notebook), folder, name)
     execute([run], "handout")
-    document, alone = compose(run, name, fold_code=fold_code), Collection()
+    document, alone = compose(run, name), Collection()
     return Handout(handout_page(document, alone), handout_pdf(document, alone), run.notebook)
 
 

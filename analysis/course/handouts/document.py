@@ -33,9 +33,9 @@ class Document:
     images: dict[str, str]  # in base 64, by the names that `typst` uses
 
 
-def compose(run: Run, name: str, lesson: int | None = None, *, fold_code: bool = False) -> Document:
+def compose(run: Run, name: str, lesson: int | None = None) -> Document:
     """Convert an executed notebook, or raise a `UserError` naming the cell that cannot be."""
-    pieces = list(pieces_of(run.notebook, fold_code=fold_code))
+    pieces = list(pieces_of(run.notebook))
 
     def error_in(piece: int, message: object) -> UserError:
         return UserError(f"{locate(run.name, run.notebook, pieces[piece].cell)}: {message}.")

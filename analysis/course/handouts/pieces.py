@@ -36,7 +36,7 @@ class Piece:
     typst: str = ""
 
 
-def pieces_of(notebook: NotebookNode, *, fold_code: bool) -> Iterator[Piece]:
+def pieces_of(notebook: NotebookNode) -> Iterator[Piece]:
     """Yield the pieces of an executed notebook, in order."""
     for index, cell in enumerate(notebook.cells):
         tags = {tag.replace("_", "-") for tag in tags_of(cell)}
@@ -49,7 +49,7 @@ def pieces_of(notebook: NotebookNode, *, fold_code: bool) -> Iterator[Piece]:
             continue
         if "remove-input" not in tags:
             explores = any(_described(output).get("explorer") for output in cell.outputs)
-            folded = fold_code or explores or bool(tags & {"plot", "hide-input"})
+            folded = explores or bool(tags & {"plot", "hide-input"})
             yield Piece(index, "code", cell.source.strip("\n"), folded=folded)
         for output in [] if "remove-output" in tags else cell.outputs:
             piece = _piece_of(index, output)

@@ -29,7 +29,8 @@
 // Monospaced text, a little smaller if that saves a long line from wrapping.
 #let listing(source, language) = layout(page => {
   let longest = calc.max(1, ..source.split("\n").map(line => line.clusters().len()))
-  show raw: set text(size: calc.clamp(page.width.pt() / (0.605 * longest), 7, 8.2) * 1pt)
+  let fitting = page.width / (0.605 * longest)
+  show raw: set text(size: if fitting < 5.5pt { 8.2pt } else { calc.max(7pt, calc.min(fitting, 8.2pt)) })
   set par(justify: false, leading: 0.62em)
   raw(source, lang: language, block: true)
 })
@@ -89,8 +90,8 @@
   ))
 }
 
-// What a web page folds away, such as a hint, is printed small.
-#let details(body) = block(text(size: 9.5pt, fill: muted, body))
+// What a web page folds away, such as a hint, is printed small and stays with what follows.
+#let details(body) = block(sticky: true, text(size: 9.5pt, fill: muted, body))
 #let summary(body) = block(sticky: true, below: 0.6em, strong(body))
 
 // Link to a heading or a lesson in this PDF, or else to that lesson's own PDF.
