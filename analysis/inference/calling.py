@@ -61,7 +61,10 @@ class Caller:
         """Return the log-densities for one value of each parameter."""
         data = {name: self.convert(column) for name, column in columns.items()}
         if not self.row_by_row:
-            terms = np.asarray(self.model.function(**data, **values), dtype=float)
+            returned = self.model.function(**data, **values)
+            if returned is None:
+                raise TypeError("it returns nothing; end it with a return statement")
+            terms = np.asarray(returned, dtype=float)
             by_visit = terms.ndim == 2 and terms.shape in [np.shape(x) for x in data.values()]
             return terms.sum(axis=1) if by_visit else np.atleast_1d(terms)
         terms = np.full(len(data[self.model.response]), np.nan)

@@ -175,7 +175,12 @@ class Derived(Displayed):
         likelihood, top, target = summit.likelihood, summit.point.value[0], critical_root(level)
         natural, size = likelihood.coordinates.natural, summit.point.z.shape[1]
         halfway = interval_ends(summit, range(size), 0.8 * level)[1]
-        seeds = np.vstack([summit.point.z, halfway.z])
+        axes = Points.at(summit.point.z, likelihood.logarithmic).basis[0] * [[[1]], [[-1]]]
+        nearby = summit.point.z + np.vstack(
+            np.multiply.outer(np.geomspace(1e-4, 10, 11), np.vstack(axes))
+        )
+        plausible = likelihood(nearby[None], summit.point.sample)[0] > top - target**2 / 2
+        seeds = np.vstack([summit.point.z, nearby[plausible], halfway.z])
         known = self._many(natural(seeds))
         broadcast = agrees(lambda: self._many(natural(seeds), broadcast=True), known)
         component, upward = np.indices((known.shape[1], 2)).reshape(2, -1)
@@ -202,7 +207,7 @@ class Derived(Displayed):
 
         restarts = [tether(start.z) for start in summit.restarts(every)]
         origin, last = tether(seeds[signed.argmax(axis=0)]), np.full(len(every), size)
-        walks = walk(tethered, origin, last, side, top, target, restarts, height=tethered.height)
+        walks = walk(tethered, origin, last, side, top, target, restarts, 1e-7, tethered.height)
         require_sound(summit, walks, "the derived quantity")
         before, end = tethered.value(np.stack([walks.before, walks.end.z], axis=1), every).T
         # At an open end the quantity has settled, or is on its way to infinity or to 0.

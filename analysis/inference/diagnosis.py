@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.inference.domains import Array
+from analysis.inference.likelihood import Likelihood
 from analysis.inference.newton import FLAT, PEAK, RISING, Objective, Points, derivatives, spacing
 from analysis.inference.search import EDGE, TIE, VAGUE, maximise
-from analysis.inference.walking import OPEN, OVERFLOW, REACHED, UNBOUNDED, walk
+from analysis.inference.walking import OPEN, OVERFLOW, REACHED, UNBOUNDED, Walks, walk
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Diagnosis:
 
 def is_rounded(objective: Objective, points: Points) -> Array:
     """Tell true peaks from corners, ridges and slopes, whose curvature changes with the step."""
-    rounded = points.ending == PEAK
+    rounded = (points.ending == PEAK) & (points.noise < 1e-3) | (points.basis.shape[2] == 0)
     if not objective.trusted and rounded.any() and points.basis.shape[2]:
         peaks = points[rounded]
         h = 4 * spacing(peaks.noise)[:, None]
@@ -62,26 +63,44 @@ def is_rounded(objective: Objective, points: Points) -> Array:
 
 def extrapolated_covariance(objective: Objective, point: Points) -> Array | None:
     """Invert the curvature of one awkward peak, or return None if it has none that is stable."""
+    point = point.copy()
+    # In a curved valley the curvature changes with the least step off its floor, so step twice.
+    for _ in range(2):
+        if (found := _stable_curvature(objective, point)) is None:
+            return None
+        inverse, gradient = found
+        point.z += point.basis[0] @ inverse @ gradient
+    return point.basis[0] @ inverse @ point.basis[0].T
+
+
+def _stable_curvature(objective: Objective, point: Points) -> tuple[Array, Array] | None:
+    """Find the inverse curvature and the gradient, at the step size to which they least respond."""
     h = spacing(point.noise) * 2.0 ** np.arange(-6, 6)
-    curvature = derivatives(objective, point[np.zeros(len(h), dtype=int)], h)[2]
-    limits = (4 * curvature[:-1] - curvature[1:]) / 3  # Richardson: cancels the error in h²
-    best, least = None, 0.01
-    for one, other, step in zip(limits, limits[1:], h, strict=False):
+    _, gradients, curvatures, _ = derivatives(objective, point[0 * h.astype(int)], h, fine=True)
+    best, least = None, 0.01 + 10 * np.sqrt(point.noise[0])
+    for one, other, gradient, step in zip(curvatures, curvatures[1:], gradients, h, strict=False):
         if np.isfinite(one + other).all() and np.linalg.eigvalsh(one)[0] > point.noise[0] / step**2:
             inverse = np.linalg.inv(one)
             error = np.abs(np.linalg.eigvals(inverse @ other) - 1).max()
-            if error < least:
-                best, least = point.basis[0] @ inverse @ point.basis[0].T, error
+            if error < least and gradient @ inverse @ gradient < 1e-5 + 10 * point.noise[0]:
+                best, least = (inverse, gradient), error
     return best
 
 
-def _spikes(objective: Objective, points: Points) -> Array:
+def _spikes(objective: Likelihood, points: Points) -> Array:
     """Find coordinates in which the top is narrower than floating point can resolve."""
-    size = points.z.shape[1]
-    nudge = 1e-12 * (np.abs(points.z) + objective.logarithmic)[:, None] * np.eye(size)
-    values = objective(points.z[:, None] + np.hstack([nudge, -nudge]), points.sample)
-    drops = (points.value[:, None] - values).reshape(len(points), 2, size).min(axis=1)
-    return (drops > 0.05) & (points.ending != PEAK)[:, None]
+    domains = objective.coordinates.domains.values()
+    pairs = zip(domains, points.z.T, strict=True)
+    size = np.column_stack([np.abs(domain.natural(z)) / domain.slope(z) for domain, z in pairs])
+
+    def drops(share: float) -> Array:
+        nudge = np.where(objective.logarithmic, np.fmin(share * size, 5), share * size)
+        moves = nudge[:, None] * np.eye(len(domains))
+        values = objective(points.z[:, None] + np.hstack([moves, -moves]), points.sample)
+        return np.sort((points.value[:, None] - values).reshape(len(points), 2, -1), axis=1)
+
+    gentler, steeper = drops(1e-12).transpose(1, 0, 2)
+    return (drops(1e-14)[:, 0] > 0.5) | ((steeper == np.inf) & (gentler > 0.02))
 
 
 def _survey(
@@ -93,30 +112,23 @@ def _survey(
     owner, coordinate, upward = np.indices((count, size, 2)).reshape(3, -1)
     side = 2 * upward - 1
 
-    def walk_these(chosen: Array | slice, target: float, precision: float):  # type: ignore[no-untyped-def]
-        origin = points[owner[chosen]]
+    def walk_these(chosen: Array | slice, target: float, precision: float) -> Walks:
+        origin, j = points[owner[chosen]], coordinate[chosen]
         others = [start[which[owner[chosen]]] for start in restarts]
-        return walk(
-            objective,
-            origin,
-            coordinate[chosen],
-            side[chosen],
-            origin.value,
-            target,
-            others,
-            precision,
-        )
+        return walk(objective, origin, j, side[chosen], origin.value, target, others, precision)
+
+    def best_walk(values: Array) -> Array:
+        return 2 * size * np.arange(count) + values.reshape(count, -1).argmax(axis=1)
 
     walks = walk_these(slice(None), 2.0, 0.5)
-    verdict.unbounded[which] = (walks.outcome == UNBOUNDED).reshape(count, size, 2).any(axis=2)
-    slack = 10 * (TIE + points.noise[owner] + walks.end.noise)
-    reaches = (walks.outcome == OPEN) & (walks.end.value > points.value[owner] - slack)
+    highest = walks.highest[best_walk(walks.highest.assured)]
+    slack = 100 * (TIE + points.noise[owner] + walks.end.noise)
+    reaches = (walks.outcome == OPEN) & (walks.end.value > highest.assured[owner] - slack)
     down, up = reaches.reshape(count, size, 2).transpose(2, 0, 1)
     edge, loose, shoulder = up.astype(int) - down, up & down, points.z.copy()
 
     # An edge is only one end of a level ridge if another best fit lies back at its shoulder.
-    inward = np.flatnonzero(edge[owner, coordinate] == -side)
-    if len(inward):
+    if len(inward := np.flatnonzero(edge[owner, coordinate] == -side)):
         back = walk_these(inward, 0.3, 0.2)
         i, j = owner[inward], coordinate[inward]
         place = back.end.z[np.arange(len(inward)), j]
@@ -128,37 +140,40 @@ def _survey(
         shoulder[i], shoulder[i, j] = back.end.z, place
     edge[loose] = 0
     verdict.edge[which], verdict.loose[which], verdict.shoulder[which] = edge, loose, shoulder
+    verdict.unbounded[which] = (walks.outcome == UNBOUNDED).reshape(count, size, 2).any(axis=2)
 
-    outer = np.flatnonzero(
-        (edge[owner, coordinate] == side) & (walks.end.value > points.value[owner])
-    )
-    verdict.points.z[which[owner[outer]]] = walks.end.z[outer]
-    verdict.points.value[which[owner[outer]]] = walks.end.value[outer]
-    verdict.points.ending[which[edge.any(axis=1) | loose.any(axis=1)]] = FLAT
-
-    highest = walks.highest[
-        2 * size * np.arange(count) + walks.highest.value.reshape(count, -1).argmax(axis=1)
+    on_edge, gain = edge.any(axis=1), highest.assured - points.value
+    limit = walks.end[
+        best_walk(np.where(edge[owner, coordinate] == side, walks.end.assured, -np.inf))
     ]
-    higher = highest.assured > verdict.points.value[which] + 1e-6 + 10 * points.noise
+    nearer = on_edge & (limit.value > points.value)
+    points.z[nearer], points.value[nearer] = limit.z[nearer], limit.value[nearer]
+    points.ending[on_edge | loose.any(axis=1)] = FLAT
+    # If the walks began well below the top, what they found about the edges does not count.
+    higher = gain > np.where(on_edge, 0.01, 1e-6) + 10 * points.noise
     higher &= ~verdict.unbounded[which].any(axis=1)
     if higher.any():
         fresh = Points.at(highest.z[higher], objective.logarithmic, highest.sample[higher])
-        verdict.points[which[higher]] = maximise(objective, [fresh])
+        points[higher] = maximise(objective, [fresh])
+    verdict.points[which] = points
     return which[higher]
 
 
 def diagnose(
-    objective: Objective, found: Points, rounded: Array, restarts: Sequence[Points]
+    objective: Likelihood, found: Points, rounded: Array, restarts: Sequence[Points]
 ) -> Diagnosis:
     """Accept well-defined peaks as they are, and examine the profiles of all others."""
     none = np.zeros(found.z.shape, dtype=bool)
     verdict = Diagnosis(found, none.astype(int), none, none.copy(), found.z.copy())
-    if objective.trusted:  # `maximise` has tried the edges already
-        verdict.edge = (
-            np.sign(found.z).astype(int) * (np.abs(found.z) == EDGE) * objective.logarithmic
-        )
-        verdict.shoulder = np.where(verdict.edge, restarts[0].z, found.z)
-        sound = rounded | (np.count_nonzero(verdict.edge, axis=1) == 1)
+    if rounded.all() and (objective.trusted or not none.size):
+        return verdict
+    if objective.trusted:  # `maximise` has tried the edges, so ask only whether each value matters
+        on_edge = (np.abs(found.z) == EDGE) & objective.logarithmic
+        verdict.edge = np.sign(found.z).astype(int) * on_edge
+        verdict.shoulder = np.where(on_edge, restarts[0].z, found.z)
+        moved = np.where(np.eye(none.shape[1]), verdict.shoulder[:, None] + 1, found.z[:, None])
+        matters = (objective(moved, found.sample) < found.value[:, None] - TIE).all(axis=1)
+        sound = rounded | (matters & (found.ending == FLAT) & objective.logarithmic.all())
     else:
         sound = rounded & ~(objective.logarithmic & (found.spread > VAGUE)).any(axis=1)
     which = np.flatnonzero(~sound & (found.value > -np.inf))

@@ -59,10 +59,10 @@ class Domain:
             return -np.log(self.upper - value)
         return logit((value - self.lower) / (self.upper - self.lower))
 
-    def slope(self, z: float) -> float:
+    def slope(self, z: Any) -> Any:
         """Differentiate `natural`, for the delta method."""
         if self.upper == math.inf:
-            return 1.0 if self.lower == -math.inf else np.exp(z)
+            return np.ones_like(z) if self.lower == -math.inf else np.exp(z)
         if self.lower == -math.inf:
             return np.exp(-z)
         return (self.upper - self.lower) * expit(z) * expit(-z)

@@ -202,7 +202,7 @@ def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> Goodnes
         whole, least = whole and not (cuts % 1).any(), min(responses.min(), 0)
     notes = []
     if len(cuts) <= fit.k:
-        notes.append("There are too few classes for this check to detect a poor fit.")
+        notes.append("The data fall into too few classes to check the fit, so there is no p-value.")
     if observed.sum() < fit.n:
         notes.append(f"The check uses a random {observed.sum():,.0f} of the {fit.n:,} rows.")
     statistic = float(_pearson(observed, expected))
@@ -210,5 +210,5 @@ def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> Goodnes
     table = pd.DataFrame(
         {"observed": observed.astype(int), "expected": expected}, _labels(cuts, least, whole)
     )
-    pvalue = simulated_pvalue(statistic, simulated)
+    pvalue = simulated_pvalue(statistic, simulated) if len(cuts) > fit.k else np.nan
     return GoodnessOfFit(fit, statistic, pvalue, simulated, tuple(notes), table)

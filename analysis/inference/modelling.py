@@ -1,6 +1,9 @@
 """A model: one log-density function and the domains of its parameters."""
 
 import inspect
+import pkgutil
+import sys
+
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -62,6 +65,13 @@ class Model:
             return np.asarray(value) if isinstance(value, list | tuple | range) else value
 
         return self.function(*map(as_array, args), **{k: as_array(v) for k, v in kwargs.items()})
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # The decorator took over the function's name, so pickle a built-in model by that name.
+        module = self.function.__module__
+        if module.startswith("analysis.") and getattr(sys.modules[module], self.name, None) is self:
+            return pkgutil.resolve_name, (f"{module}:{self.name}",)
+        return super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<model {self.name}({', '.join(self.columns)}; {', '.join(self.parameters)})>"
@@ -146,7 +156,7 @@ def model(
     simulate : callable, optional
         Returns ``n`` random responses. It may name ``rng``, ``n``, parameters and covariates.
     start : callable, optional
-        Returns a dict of starting values. It may name data columns and ``weights``.
+        Returns a dict of starting values, or arrays of several. It may name data columns and ``weights``.
     response : str, optional
         The column that the density describes. By default ``y``, or else the first that
         the simulator does not take.

@@ -47,10 +47,16 @@ class Points:
     ending: Array
 
     @classmethod
-    def at(cls, z: Array, logarithmic: Array, sample: Any = 0) -> "Points":
-        """Begin searches knowing nothing about the scales."""
+    def at(
+        cls, z: Array, logarithmic: Array, sample: Any = 0, free: Array | None = None
+    ) -> "Points":
+        """Begin searches knowing nothing about the scales, moving only the `free` coordinates."""
         scale = 0.1 * np.where(logarithmic | (z == 0), 1, np.abs(z))
         basis = scale[:, None, :] * np.eye(z.shape[1])
+        if free is not None:
+            basis = (
+                basis.transpose(0, 2, 1)[free].reshape(len(z), -1, z.shape[1]).transpose(0, 2, 1)
+            )
         zero = np.zeros(len(z), dtype=int)
         return cls(zero + sample, z.copy(), basis, zero - np.inf, zero * 0.0, zero + RISING)
 
@@ -81,7 +87,7 @@ class Points:
     @property
     def assured(self) -> Array:
         """The value, less what rounding error could have added to it."""
-        return self.value - 10 * self.noise
+        return self.value - 30 * self.noise
 
     def pinned(self, coordinate: Array) -> tuple["Points", Array]:
         """Hold one coordinate in each search; also return how the rest tend to move with it."""
@@ -100,7 +106,7 @@ class Points:
 
 
 @cache
-def _stencil(directions: int) -> tuple[Array, Array]:
+def _stencil(directions: int, fine: bool) -> tuple[Array, Array]:
     """Return offsets, and the weights that turn values there into a gradient and a Hessian."""
     unit = np.eye(directions)
     pairs = [(i, j) for i in range(directions) for j in range(i + 1)]
@@ -115,8 +121,11 @@ def _stencil(directions: int) -> tuple[Array, Array]:
             for pair, weight in [((i, j), 0.5), ((i, i), -0.5), ((j, j), -0.5)]:
                 hessian[position[pair], [i, j], [j, i]] = weight
     flat = hessian.reshape(len(pairs), directions**2)
-    offsets = np.vstack([np.zeros(directions), *forward, *-forward])
-    return offsets, np.block([[gradient, flat], [-gradient, flat]])
+    offsets, weights = [*forward, *-forward], np.block([[gradient, flat], [-gradient, flat]])
+    if fine:  # Richardson: a second stencil, twice as wide, cancels the error in h²
+        wide = weights / np.repeat([2, 4], [directions, directions**2])
+        offsets, weights = offsets + [2 * x for x in offsets], np.vstack([4 * weights, -wide]) / 3
+    return np.vstack([np.zeros(directions), *offsets]), weights
 
 
 def spacing(noise: Array) -> Array:
@@ -125,11 +134,11 @@ def spacing(noise: Array) -> Array:
 
 
 def derivatives(
-    objective: Objective, here: Points, h: Array, probe: bool = False
+    objective: Objective, here: Points, h: Array, probe: bool = False, fine: bool = False
 ) -> tuple[Array, Array, Array, Array]:
     """Return the value, gradient, negative Hessian and rounding noise, from one call."""
     directions = here.basis.shape[2]
-    offsets, weights = _stencil(directions)
+    offsets, weights = _stencil(directions, fine)
     steps = here.basis * h[:, None, None]
     moves = (steps.reshape(len(h) * steps.shape[1], directions) @ offsets.T).reshape(
         *here.z.shape, len(offsets)
@@ -191,9 +200,16 @@ def _advance(objective: Objective, here: Points, step: Array, promise: Array) ->
 
 
 def climb(
-    objective: Objective, start: Points, tolerance: float = 1e-10, steps: int = 100
+    objective: Objective,
+    start: Points,
+    tolerance: float = 1e-10,
+    steps: int = 100,
+    fine: bool = False,
 ) -> Points:
-    """Climb from each start until less than `tolerance` is left to gain."""
+    """Climb from each start until less than `tolerance` is left to gain.
+
+    `fine` takes twice the work for derivatives that hold in sharply curved valleys.
+    """
     found, here = start.copy(), start.copy()
     active = np.arange(len(start))
     idle = np.zeros(len(start), dtype=int)  # steps in a row without a gain
@@ -201,9 +217,10 @@ def climb(
     for _ in range(steps):
         if not len(active):
             break
-        h = spacing(here.noise)
+        h = spacing(here.noise) / (4 if fine else 1)
         probe = not (objective.trusted and here.noise.all())
-        here.value, gradient, curvature, here.noise = derivatives(objective, here, h, probe)
+        here.value, gradient, curvature, noise = derivatives(objective, here, h, probe, fine)
+        here.noise = np.maximum(noise, here.noise * (idle > 0))  # one measurement may be lucky
         if here.basis.shape[2] == 0:
             here.ending[:] = PEAK
             return here

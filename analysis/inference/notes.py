@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from analysis.inference.diagnosis import is_rounded
+from analysis.inference.diagnosis import extrapolated_covariance
 from analysis.inference.errors import listed
 from analysis.inference.summit import Summit
 
@@ -40,7 +40,9 @@ def _other_peaks(summit: Summit) -> Iterator[str]:
     rivals = rivals[rivals.value > summit.point.value - 3]
     if not len(rivals) or summit.verdict.loose.any():
         return
-    rivals = rivals[is_rounded(likelihood, rivals)]
+    rivals = rivals[
+        [extrapolated_covariance(likelihood, rivals[[i]]) is not None for i in range(len(rivals))]
+    ]
     if len(rivals):
         values = likelihood.coordinates.natural(rivals.z[0])
         where = listed(f"{name} = {_number(values[name])}" for name in likelihood.coordinates.names)

@@ -54,9 +54,11 @@ def _refuse_impossible(
 
 def _refuse_wrong_scale(likelihood: Likelihood, trials: Array) -> None:
     """Catch a density or a negative log-density: a true one is below 0 for poor parameters."""
-    values = likelihood(trials[None], np.zeros(1, dtype=int))
-    finite = values[np.isfinite(values)]
-    if len(finite) > 10 and finite.min() >= 0 and finite.max() > 0:
+    for some in (trials[:2], trials[2:20], trials[20:]):
+        values = likelihood(some[None], np.zeros(1, dtype=int))
+        if ((values < 0) & (values > -np.inf)).any():
+            return
+    if len(np.unique(values)) > 10:
         raise ValueError(
             f"{likelihood.caller.model.name} is never negative, so it seems to return a "
             "probability or a negative log-likelihood. Return the log-density: use logpmf, "
@@ -73,13 +75,15 @@ def summit_of(
     if model.trusted:
         caller, table = Caller(model, broadcasts=True, rowwise=True), present.compacted()
         likelihood = Likelihood(caller, coordinates, table.columns, table.frequencies[None])
-        stated = np.nan_to_num(stated_starts(coordinates, table, start))
+        stated = stated_starts(coordinates, table, start)
         if summit := find_summit(likelihood, stated):
             return summit
-        raise _refuse_impossible(caller, observed, coordinates.natural(stated), source)
+        raise _refuse_impossible(
+            caller, observed, coordinates.natural(np.nan_to_num(stated)), source
+        )
 
     stated = stated_starts(coordinates, present, start)
-    scattered, stated = guesses(coordinates, present, stated), np.nan_to_num(stated)
+    scattered = guesses(coordinates, present, stated)
     trials = coordinates.natural(scattered)
     caller = learn_to_call(model, present.columns, trials)
     caller, terms = check_short_cuts(caller, present.columns, trials)
@@ -88,12 +92,11 @@ def summit_of(
             present = present.expanded()
             terms = check_short_cuts(caller, present.columns, trials)[1]
         likelihood = Likelihood.of(caller, coordinates, present, terms)
-        summit = find_summit(likelihood, stated, scattered) if coordinates.names else None
-        summit = summit or find_summit(likelihood, stated)
+        _refuse_wrong_scale(likelihood, scattered)
+        summit = find_summit(likelihood, stated, scattered)
         if summit is None:
             raise _refuse_impossible(caller, observed, trials, source)
-        if summit.point.value[0] > 0:
-            _refuse_wrong_scale(likelihood, scattered)
+
         # The short cuts were tested at wild guesses. Test them again where it matters.
         nearby = summit.verdict.shoulder + 0.1 * np.outer([0, 1], summit.point.basis[0].sum(axis=1))
         again = check_short_cuts(caller, present.columns, coordinates.natural(nearby))[0]

@@ -100,8 +100,17 @@ def grid_for(fit: "Fit", name: str, given: Any, count: int, log: bool = False) -
     reach = 5 if domain.logarithmic else 10 * (1 + abs(centre))
     is_open = np.isinf(ends)
     low, high = np.where(is_open, centre + np.sign(ends) * reach, ends)
-    if log or (is_open[1] and domain.upper == np.inf):
+    if log:
         return domain.natural(np.linspace(low, high, count))
+    if is_open[1] and domain.upper == np.inf:  # stop where little is left to happen
+        coarse = np.linspace(low, high, 25)
+        heights = _profile_grid(summit, {name: domain.natural(coarse)}).value
+        changing = np.abs(heights - heights[-1]) > 0.02 * min(np.ptp(heights), 2)
+        high = (
+            coarse[min(np.flatnonzero(changing).max(initial=0) + 1, 24)] if changing.any() else high
+        )
+        if domain.logarithmic and not is_open[0]:
+            return domain.natural(np.linspace(low, high, count))
     low, high = domain.natural(np.where(np.isfinite(domain.natural(ends)), ends, (low, high)))
     return np.linspace(low, high, count)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.newton import FLAT, PEAK, STUCK, Objective, Points, climb
+from analysis.inference.newton import FLAT, STUCK, Objective, Points, climb
 
 EDGE = 40.0  # on a log or logit scale, the edge itself to double precision
 TIE = 1e-8  # log-likelihoods this close are equal
@@ -31,36 +31,39 @@ def best_nearby(objective: Objective, start: Points, reach: Array) -> Points:
     return moved
 
 
+def _smooth_part(objective: Objective, point: Points) -> Points:
+    """Climb along those axes of one search that do not run into a wall or over a corner."""
+    moves = point.basis[0].T * np.array([1e-3, -1e-3, 2e-3, -2e-3])[:, None, None]
+    values = objective(point.z[:, None] + np.vstack(moves), point.sample).reshape(2, 2, -1)
+    short, long = (values - point.value).sum(axis=1)
+    smooth = point.basis[0][:, np.abs(long / short - 4) < 0.1].any(axis=1)
+    return climb(objective, Points.at(point.z, objective.logarithmic, point.sample, smooth[None]))
+
+
 def _simplex(objective: Objective, stuck: Points) -> Points:
     """Finish one search without derivatives, restarting until that stops helping."""
     from scipy.optimize import minimize  # slow to import, and seldom needed
 
-    free = stuck.spread[0] > 0
-    fresh = Points.at(stuck.z, objective.logarithmic, stuck.sample)
-    z, value, scale = stuck.z[0].copy(), stuck.value[0], fresh.spread[0, free]
-    rng = np.random.default_rng(0)
+    free, rng = stuck.spread > 0, np.random.default_rng(0)
+    best = Points.at(stuck.z, objective.logarithmic, stuck.sample, free)
+    best.value, best.ending[:], z = stuck.value.copy(), STUCK, stuck.z.copy()
+    scale = best.spread[free]
 
     def loss(x: Array) -> float:
         z[free] = x
-        return -objective(z[None, None], stuck.sample)[0, 0]
+        return -objective(z[None], stuck.sample)[0, 0]
 
-    best, failures = z[free], 0
     for _ in range(12):
-        corners = best + scale * np.vstack([0 * best, rng.standard_normal((len(best), len(best)))])
-        close = 1e-15 * np.abs(best).max()
-        options: Any = {"initial_simplex": corners, "xatol": close, "fatol": 1e-10}
-        result = minimize(loss, best, method="Nelder-Mead", options=options)
-        failures = 0 if -result.fun > value + TIE else failures + 1
-        if -result.fun >= value:
-            best, value = result.x, -result.fun
-        if failures == 2 or len(best) == 1:
+        x, before = best.z[free], best.value[0]
+        corners = x + scale * np.vstack([0 * x, rng.standard_normal((len(x), len(x)))])
+        options = {"initial_simplex": corners, "xatol": 1e-15 * np.abs(x).max(), "fatol": 1e-10}
+        result = minimize(loss, x, method="Nelder-Mead", options=options)
+        best.z[free], best.value[0] = result.x, -result.fun
+        polished = _smooth_part(objective, best)
+        best.z, best.value, best.noise = polished.z, polished.value, polished.noise
+        if best.value[0] < before + TIE or len(x) == 1:
             break
-    z[free] = best
-    fresh = Points.at(z[None], objective.logarithmic, stuck.sample)
-    fresh.basis = fresh.basis[:, :, free]
-    fresh.value[:], fresh.ending[:] = value, STUCK
-    fresh.noise = climb(objective, fresh, steps=1).noise
-    return fresh if fresh.assured[0] >= stuck.assured[0] - TIE else stuck
+    return best if best.assured[0] >= stuck.assured[0] - 1e-6 else stuck
 
 
 def _try_edges(objective: Objective, found: Points, tolerance: float) -> None:
@@ -72,7 +75,7 @@ def _try_edges(objective: Objective, found: Points, tolerance: float) -> None:
     which, coordinate = np.tile(which, 2), np.tile(coordinate, 2)
     pair = found.z[which, None].repeat(2, axis=1)
     pair[np.arange(len(which)), :, coordinate] = side[:, None] * [EDGE, EDGE - 1]
-    level = np.abs(np.diff(objective(pair, found.sample[which]))[:, 0]) < 1e-6 + found.noise[which]
+    level = np.abs(np.diff(objective(pair, found.sample[which]))[:, 0]) < 1e-4
     if not level.any():
         return
     which = which[level]
@@ -90,13 +93,14 @@ def finish(objective: Objective, found: Points, tolerance: float = 1e-10) -> Poi
     """Deal with climbs that began at an impossible point, stuck, or may belong on an edge."""
     if found.basis.shape[2] == 0:
         return found
-    if (found.ending == STUCK).any():
-        if len(lost := np.flatnonzero(found.value == -np.inf)):
-            fresh = Points.at(found.z[lost], objective.logarithmic, found.sample[lost])
-            free = np.argsort(found.spread[lost] == 0, axis=1, kind="stable")
-            fresh.basis = np.take_along_axis(fresh.basis, free[:, None, : found.basis.shape[2]], 2)
-            moved = best_nearby(objective, fresh, np.geomspace(0.3, 300, 100))
-            found[lost] = climb(objective, moved, tolerance)
+    if len(lost := np.flatnonzero(found.value == -np.inf)):
+        free = found.spread[lost] > 0
+        fresh = Points.at(found.z[lost], objective.logarithmic, found.sample[lost], free)
+        moved = best_nearby(objective, fresh, np.geomspace(0.3, 300, 100))
+        found[lost] = climb(objective, moved, tolerance)
+    if len(awkward := np.flatnonzero((found.ending >= STUCK) & (found.value > -np.inf))):
+        again = climb(objective, found[awkward], tolerance, steps=300, fine=True)
+        found[awkward] = best_of(Points.joined(again, found[awkward]), 2)
         for i in np.flatnonzero((found.ending == STUCK) & (found.value > -np.inf)):
             found[[i]] = _simplex(objective, found[[i]])
     if objective.trusted:

@@ -67,18 +67,35 @@ class Summit:
         ]
 
 
-def _distinct(points: Points, most: int = 5) -> Points:
-    """Keep one of each group of climbs that ended together, highest first, earliest in a tie."""
+def _distinct(points: Points, start: Array, most: int = 5) -> Points:
+    """Keep one of each group of climbs that ended together, highest first.
+
+    Among equally high ones, such as relabellings of a mixture, the nearest to `start` comes first.
+    """
     kept: list[int] = []
     left, spread, scores = points.value > -np.inf, points.spread, points.assured
+    distance = (np.abs(points.z - start) / (np.abs(points.z) + np.abs(start) + 1e-300)).sum(axis=1)
+    distance += 1e-3 * np.arange(len(points)) + len(start) * (points.ending != PEAK)
     while left.any() and len(kept) < most:
-        slack = 0.1 * TIE + 20 * points.noise[left][scores[left].argmax()]
-        best = int((left & (scores >= scores[left].max() - slack)).argmax())
+        slack = 10 * TIE + 100 * points.noise[left][scores[left].argmax()]
+        best = int(
+            np.where(left & (scores >= scores[left].max() - slack), distance, np.inf).argmin()
+        )
         kept.append(best)
         left &= (np.abs(points.z - points.z[best]) > 0.1 * spread[best]).any(axis=1)
         if points.ending[best] != PEAK:  # the same plateau or ridge, at another point along it
             left &= np.abs(points.value - points.value[best]) > 1e-4
     return points[kept]
+
+
+def _suited(likelihood: Likelihood, stated: Array) -> Points:
+    """Roughly fit the parameters whose starts are missing, or are shared by a list of starts."""
+    z = np.where(np.isnan(stated), 0, stated)
+    free = np.isnan(stated[0]) | ((stated == stated[0]).all(axis=0) & (len(stated) > 1))
+    if free.any() and not free.all():
+        rest = Points.at(z, likelihood.logarithmic, free=np.broadcast_to(free, z.shape))
+        z = climb(likelihood, rest, 0.01, steps=20).z
+    return Points.at(z, likelihood.logarithmic)
 
 
 def _climb_widely(likelihood: Likelihood, stated: Array, guesses: Array) -> Points:
@@ -90,17 +107,18 @@ def _climb_widely(likelihood: Likelihood, stated: Array, guesses: Array) -> Poin
         z = np.vstack([*others, ranked[ranks[ranks < len(ranked)]]])
         return climb(likelihood, Points.at(z, likelihood.logarithmic), steps=40)
 
+    stated = _suited(likelihood, stated).z
     found = climb_from(FIRST_RANKS, stated)
-    ends = _distinct(found)
+    ends = _distinct(found, stated[0])
     agreed = (np.abs(found.value - found.value.max()) < 1e-6).sum() > len(found) / 2
     if len(ends) and agreed and ends.ending[0] == PEAK and (ends.ending[1:] != PEAK).all():
         return ends[ends.ending != RISING]
     found = Points.joined(found, climb_from(MORE_RANKS))
     # Long curved valleys need many more steps, so give those to the promising and the stated.
     promising = np.union1d(np.argsort(-found.value)[:6], np.arange(len(stated)))
-    slow = promising[found.ending[promising] == RISING]
-    found[slow] = climb(likelihood, found[slow], steps=1500)
-    return _distinct(found, most=12)
+    slow = promising[~is_rounded(likelihood, found[promising])]
+    found[slow] = climb(likelihood, found[slow], steps=1500, fine=True)
+    return _distinct(found, stated[0], most=12)
 
 
 def _climb_from_subsample(likelihood: Likelihood, stated: Array, guesses: Array) -> Points | None:
@@ -117,7 +135,7 @@ def _climb_from_subsample(likelihood: Likelihood, stated: Array, guesses: Array)
     ends = ends[ends.value > ends.value[0] - 20]
     ends.basis *= np.sqrt(SUBSAMPLE / weights.sum())
     ends.noise *= weights.sum() / SUBSAMPLE
-    ends = _distinct(climb(likelihood, ends))
+    ends = _distinct(climb(likelihood, ends), ends.z[0])
     return ends if len(ends) and ends.ending[0] == PEAK else None
 
 
@@ -143,9 +161,11 @@ def find_summit(
     likelihood: Likelihood, stated: Array, guesses: Sequence[Array] = ()
 ) -> Summit | None:
     """Search for the highest maximum; None if the likelihood is 0 wherever it was tried."""
-    starts = Points.at(stated, likelihood.logarithmic)
-    if not len(guesses) or not stated.shape[1]:
-        ends = best_of(climb(likelihood, starts), len(starts))
+    starts = Points.at(np.where(np.isnan(stated), 0, stated), likelihood.logarithmic)
+    if len(starts) == 1 and not len(guesses) or not stated.shape[1]:
+        ends = climb(likelihood, starts[:1])
+    elif not len(guesses):
+        ends = _distinct(climb(likelihood, _suited(likelihood, stated)), starts.z[0])
     else:
         large = likelihood.caller.rowwise and likelihood.weights.shape[1] > 8 * SUBSAMPLE
         quick = _climb_from_subsample(likelihood, stated, np.array(guesses)) if large else None
@@ -156,8 +176,11 @@ def find_summit(
     def examine(i: int) -> tuple[Diagnosis, bool]:
         point = finish(likelihood, ends[i : i + 1].copy())
         rounded = is_rounded(likelihood, point)
+        if not (rounded[0] or likelihood.trusted):
+            again = finish(likelihood, climb(likelihood, point, steps=300, fine=True))
+            point = best_of(Points.joined(again, point), 2)
         before = point.value[0]
-        verdict = diagnose(likelihood, point, rounded, [starts[-1:]])
+        verdict = diagnose(likelihood, point, rounded, [starts[[len(starts) // 2]]])
         return verdict, bool(rounded[0] and verdict.points.value[0] == before)
 
     (verdict, rounded), spike = examine(0), ""
@@ -175,5 +198,6 @@ def find_summit(
     if len(rivals):
         gap = verdict.points.value[0] - rivals.value
         apart = (np.abs(rivals.z - verdict.points.z) > 0.1 * verdict.points.spread).any(axis=1)
-        rivals = rivals[apart & (gap > -1e-6) & (gap < 10) & (rivals.ending != RISING)][:4]
+        sound = (rivals.ending != RISING) & (rivals.noise < 1e-7 + 100 * verdict.points.noise)
+        rivals = rivals[apart & sound & (gap > -1e-6 - 100 * rivals.noise) & (gap < 10)][:4]
     return Summit(likelihood, verdict, rounded, rivals, spike)

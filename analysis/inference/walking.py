@@ -86,6 +86,7 @@ def walk(
     near, far = np.zeros(count), np.full(count, np.inf)
     trial = np.minimum(target * origin.spread[every, coordinate], first)
     last, last_root = np.zeros(count), np.sqrt(2 * np.maximum(top - inside.value, 0))
+    inside_run = np.zeros(count, dtype=int)  # steps in a row that fell short of `far`
     has_sloped, noise = np.zeros(count, dtype=bool), origin.noise.copy()
 
     a = every  # the walks still active
@@ -94,6 +95,8 @@ def walk(
             break
         x, j, each = trial[a], coordinate[a], np.arange(len(a))
         starts = [inside[a]] + [point[a].pinned(j)[0] for point in restarts if careful]
+        if careful and not objective.trusted:
+            starts.append(inside[a])
         follow = (side[a] * (x - near[a]))[:, None] * tangent[a]
         starts[0].z += np.where(objective.logarithmic, follow.clip(-10, 10), follow)
         for point in starts:
@@ -118,15 +121,18 @@ def walk(
         has_sloped[a] |= np.abs(change) > 100 * (TIE + 10 * noise[a])
         too_far = np.abs(found.z[each, j]) > np.where(logarithmic[a], OVERFLOW, 1e30)
         unbounded = too_far & (change > 0) & ~level
-        near[a], far[a] = np.where(within, x, near[a]), np.where(within, far[a], x)
+        near[a] = np.where(within, x, near[a])
+        far[a] = np.where(within, np.where(x < far[a], far[a], np.inf), x)
+        inside_run[a] = np.where(within & (far[a] < np.inf), inside_run[a] + 1, 0)
         # At a wall the likelihood falls to 0 at once, and the bracket closes on that.
         closed = far[a] - near[a] < 1e-11 * (near[a] + np.abs(start[a])) + 1e-300
         reached = (np.abs(root - target) < precision + 10 * found.noise) & ~level
 
         walks.before[a[within]] = inside.z[a[within]]
         inside[a[within]] = found[within]
-        if (exact := reached & (np.abs(secant - x) < 0.01 * x)).any():
-            found.z[exact] += (side[a] * (secant - x))[exact, None] * tangent[a[exact]]
+        found.z[each, j] += np.where(
+            reached & (np.abs(secant - x) < 0.01 * x), side[a] * (secant - x), 0
+        )
         keep = reached | (within & ((found.noise <= TIE + origin.noise[a]) | ~level))
         walks.end[a[keep]] = found[keep]
         verdict = np.where(reached | closed, REACHED, np.where(is_open, OPEN, FAILED))
@@ -136,6 +142,8 @@ def walk(
         onward = np.where((secant > x) & ~level, np.minimum(secant, furthest), furthest)
         usable = (secant > near[a]) & (secant < far[a]) & ((step < 8) | (step % 2 == 0))
         between = np.where(usable, secant, (near[a] + far[a]) / 2)
+        # A point may have seemed outside only because its search began too far away. Try it again.
+        between = np.where(inside_run[a] == 3, far[a], between)
         trial[a] = np.where(far[a] < np.inf, between, onward)
         last[a], last_root[a] = (
             np.where(possible, x, last[a]),

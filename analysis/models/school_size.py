@@ -5,6 +5,7 @@ at β = 0, and the plain shifted one at β = ∞.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,7 @@ size_model = partial(model, requires={"size": whole_numbers(1)}, trusted=True)
 
 
 def _unbiased_start(size: Array, weights: Array) -> dict[str, float]:
-    others = max(weights @ (size - 1.0), 0.1) / weights.sum()
-    return {"lam": others, "beta": 1 / (1 + others)}
+    return {"lam": max(weights @ (size - 1.0), 0.1) / weights.sum()}
 
 
 def _weighted_start(size: Array, weights: Array) -> dict[str, float]:
@@ -34,7 +34,13 @@ def _weighted_start(size: Array, weights: Array) -> dict[str, float]:
 
 
 def _clumped_start(size: Array, weights: Array) -> dict[str, float]:
-    return _unbiased_start(size, weights) | moment_estimates(size - 1.0, weights)
+    return moment_estimates(size - 1.0, weights)
+
+
+def _biased_start(size: Array, weights: Array) -> dict[str, Any]:
+    """Try β from nearly Model 3 to nearly Model 1, since there may be a peak at each end."""
+    start = _unbiased_start(size, weights) | _clumped_start(size, weights)
+    return start | {"beta": np.geomspace(0.1 / (1 + start["lam"]), 3, 5)}
 
 
 @size_model(
@@ -49,7 +55,7 @@ def shifted_poisson(size: Array, lam: Array) -> Array:
     lam=positive(),
     beta=positive(),
     simulate=lambda rng, n, lam, beta: draw_biased(rng, n, beta, lam),
-    start=_unbiased_start,
+    start=_biased_start,
 )
 def size_biased_poisson(size: Array, lam: Array, beta: Array) -> Array:
     """Model 2: a school is detected with probability 1 − e^(−β size)."""
@@ -80,7 +86,7 @@ def shifted_negative_binomial(size: Array, mu: Array, k: Array) -> Array:
     k=positive(),
     beta=positive(),
     simulate=lambda rng, n, mu, k, beta: draw_biased(rng, n, beta, mu, k),
-    start=_clumped_start,
+    start=_biased_start,
 )
 def size_biased_negative_binomial(size: Array, mu: Array, k: Array, beta: Array) -> Array:
     """Model 2, for sizes that vary more than a Poisson allows."""

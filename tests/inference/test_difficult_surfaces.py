@@ -1,0 +1,136 @@
+"""Separation, mixtures, curved valleys, large samples and functions of several parameters."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+from scipy.special import expit
+
+from analysis import datasets, fit, model, models, positive, probability, real
+
+pytestmark = pytest.mark.filterwarnings("error")
+CHI2 = stats.chi2.ppf(0.95, 1)
+
+
+@model(a=real(), b=real())
+def logistic(y, x, a, b):
+    return stats.bernoulli.logpmf(y, expit(a + b * x))
+
+
+@model(first=positive(), second=positive())
+def two_rates(count, site, first, second):
+    return stats.poisson.logpmf(count, np.where(site == 1, first, second))
+
+
+def test_complete_separation_runs_to_infinity():
+    x, y = np.arange(1, 7), np.array([0, 0, 0, 1, 1, 1])
+    result = fit(logistic, {"x": x, "y": y})
+    assert (result.status, dict(result.estimate)) == ("boundary", {"a": -math.inf, "b": math.inf})
+    lower, upper = result.interval("b")
+    # By symmetry the best curve crosses a half at 3.5.
+    assert -2 * logistic(y, x, -3.5 * lower, lower).sum() == approx(CHI2, abs=1e-5)
+    assert upper == math.inf
+
+
+def test_a_parameter_that_is_never_used():
+    result = fit(two_rates, {"count": [3, 5], "site": [1, 1]})
+    assert result.status == "unidentified" and "determine second" in result.notes[0]
+    assert result.interval("second") == (0, math.inf)
+
+
+def test_a_mixture_gives_its_proper_peak_and_not_a_spike():
+    @model(w=probability(), m1=real(), m2=real(), s1=positive(), s2=positive())
+    def mixture(x, w, m1, m2, s1, s2):
+        return np.log(w * stats.norm.pdf(x, m1, s1) + (1 - w) * stats.norm.pdf(x, m2, s2))
+
+    rng = np.random.default_rng(3)
+    small, large = rng.normal(100, 5, 30), rng.normal(200, 9, 50)
+    found = fit(mixture, np.append(small, large)).estimate
+    assert sorted([found["m1"], found["m2"]]) == approx([small.mean(), large.mean()])
+    assert sorted([found["s1"], found["s2"]]) == approx([small.std(), large.std()])
+
+
+def test_a_long_curved_valley_from_a_distant_start():
+    def curve(x, a, b, c):
+        return a * np.exp(b / (x + c))
+
+    @model(a=real(), b=real(), c=real(), sigma=positive())
+    def meyer(y, x, a, b, c, sigma):
+        return stats.norm.logpdf(y, curve(x, a, b, c), sigma)
+
+    x, truth = np.arange(50, 130, 5), (0.006, 6000, 340)
+    y = np.random.default_rng(1).normal(curve(x, *truth), 3)
+    expected = optimize.curve_fit(curve, x, y, truth, xtol=1e-14, ftol=1e-14)[0]
+    result = fit(meyer, {"x": x, "y": y}, start={"a": 2, "b": 400_000, "c": 25_000})
+    assert result.status == "ok"
+    assert list(result.estimate.values())[:3] == approx(expected, rel=1e-5)
+
+
+def test_a_subsample_that_misses_rare_events_does_not_decide_the_answer():
+    x = np.random.default_rng(2).uniform(1, 2, 30_000)
+    count = np.zeros(len(x))
+    count[[5, 20_001]] = 1
+    rare = model(rate=positive())(lambda count, x, rate: stats.poisson.logpmf(count, rate * x))
+    result = fit(rare, {"count": count, "x": x})
+    assert (result.estimate["rate"], result.se["rate"]) == approx(
+        (2 / x.sum(), 2**0.5 / x.sum()), rel=1e-4
+    )
+
+
+def test_a_large_regression():
+    @model(a=real(), b=real(), sigma=positive())
+    def line(y, x, a, b, sigma):
+        return stats.norm.logpdf(y, a + b * x, sigma)
+
+    rng = np.random.default_rng(4)
+    x = rng.uniform(0, 10, 50_000)
+    y = rng.normal(2 + x)
+    result, expected = fit(line, {"x": x, "y": y}), stats.linregress(x, y)
+    assert result.estimate["b"] == approx(expected.slope, rel=1e-7)
+    assert result.se["b"] == approx(expected.stderr, rel=1e-4)
+
+
+@pytest.mark.parametrize("counts", [(3, 8), (40, 2), (0, 6)])
+@pytest.mark.parametrize("power", [1, 4])
+def test_the_profile_interval_of_a_ratio(counts, power):
+    # Profiling out the total leaves a binomial likelihood for the first site's share.
+    def excess(share):
+        best = stats.binom.logpmf(counts[0], sum(counts), counts[0] / sum(counts))
+        return 2 * (best - stats.binom.logpmf(counts[0], sum(counts), share)) - CHI2
+
+    middle = counts[0] / sum(counts)
+    lower = optimize.brentq(excess, 1e-9, middle) if counts[0] else 0
+    shares = np.array([lower, optimize.brentq(excess, middle, 1 - 1e-9)])
+    result = fit(two_rates, {"count": counts, "site": [1, 2]})
+    ratio = result.derive(lambda first, second: (first / second) ** power)
+    assert ratio.interval() == approx((shares / (1 - shares)) ** power, rel=1e-4)
+    with np.errstate(divide="ignore"):
+        inverse = result.derive(lambda first, second: second / first).interval()
+        assert inverse == approx(((1 - shares) / shares)[::-1], rel=1e-4)
+
+
+def test_a_function_with_a_turning_point_inside_the_interval():
+    result = fit(models.poisson, [1, 2])
+    lower, upper = result.derive(lambda lam: lam * math.exp(-lam)).interval()
+    end = result.interval("lam").upper
+    assert (lower, upper) == approx((end * math.exp(-end), math.exp(-1)))
+
+
+def test_a_band_for_a_line():
+    x, y = datasets.adelie_penguins().to_numpy().T
+    grid, n = np.array([170.0, 190, 215]), len(x)
+    band = fit(models.normal_regression, {"x": x, "y": y}).derive(lambda b0, b1: b0 + b1 * grid)
+    line = np.polynomial.Polynomial.fit(x, y, 1)
+    se = np.sqrt(np.mean((y - line(x)) ** 2) * (1 + (grid - x.mean()) ** 2 / x.var()) / n)
+    assert band.se == approx(se, rel=1e-5)
+    half = se * np.sqrt(n * np.expm1(CHI2 / n))
+    assert np.array(band.interval()) == approx(np.array([line(grid) - half, line(grid) + half]))
+
+
+def test_a_function_of_parameters_on_a_ridge_with_edges():
+    result = fit(models.size_biased_poisson, datasets.school_sizes())
+    seen = result.derive(lambda lam, beta: -np.expm1(-beta + lam * np.expm1(-beta)))
+    assert seen.estimate == 0 and math.isnan(seen.se)
+    assert seen.interval() == approx((0, 1), abs=1e-6)
