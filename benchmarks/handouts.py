@@ -1,9 +1,8 @@
 """Time the handout build against stock nbconvert, on the same lessons.
 
-Run it with ``uv run python benchmarks/handouts.py``.
+Run it with ``uv run python benchmarks/run.py --only handouts``.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -34,13 +33,3 @@ def measure(repeats: int = 1) -> dict[str, float]:
             if finished.returncode:
                 raise RuntimeError(f"{name} failed:\n{finished.stderr.decode(errors='replace')}")
     return {name: min(seconds) for name, seconds in times.items()}
-
-
-if __name__ == "__main__":
-    seconds = measure()
-    print(f"{len(lesson_paths())} lessons on {os.cpu_count()} cores")
-    print(f"likelihood handouts (HTML and PDF)    {seconds['handouts']:6.1f} s")
-    print(f"nbconvert --execute --to html         {seconds['nbconvert']:6.1f} s")
-    print(
-        f"Times faster than nbconvert           {seconds['nbconvert'] / seconds['handouts']:6.2f}"
-    )

@@ -8,6 +8,7 @@ import statistics
 import time
 import tracemalloc
 
+import handouts
 import numpy as np
 import pandas as pd
 from workloads import WORKLOADS, Job, Race
@@ -56,6 +57,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="part of a workload's name, or 'handouts'")
     options = parser.parse_args()
     print(f"Seed {options.seed}")
+    np.seterr(all="ignore")  # iminuit's search overflows Model 2
     rows = {}
     for name, (race, size) in WORKLOADS.items():
         if options.only.lower() in name.lower():
@@ -64,6 +66,9 @@ def main() -> None:
             rows[f"{name} ({size:,})"] = pd.DataFrame(results).median()
     if rows:
         print(pd.DataFrame(rows).T.to_string(float_format="{:,.2f}".format, na_rep="–"))
+    if options.only.lower() in "handouts":
+        seconds = handouts.measure(repeats=options.data_sets)
+        print(", ".join(f"{name} {value:.1f} s" for name, value in seconds.items()))
 
 
 if __name__ == "__main__":

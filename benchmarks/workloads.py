@@ -97,7 +97,9 @@ def school_interval(n, seed):
     def tallied():
         frequencies = np.bincount(sizes)
         distinct = frequencies.nonzero()[0]
-        return with_intervals(minimised(model_3, [distinct * 1.0], [1.4], frequencies[distinct] * 1.0))
+        return with_intervals(
+            minimised(model_3, [distinct * 1.0], [1.4], frequencies[distinct] * 1.0)
+        )
 
     return Race(
         partial(our_intervals, models.size_weighted_poisson, sizes),
@@ -149,10 +151,13 @@ def own_regression(n, seed):
     return Race(ours, peer, tolerance=0.01)
 
 
+bootstrap_3 = partial(bootstrap, models.size_weighted_poisson, model_3, [1.4])
+bootstrap_2 = partial(bootstrap, models.size_biased_poisson, model_2, [1.4, -1.6])
+
 # Name: how to set up the race given a size and a seed, and the usual size.
 WORKLOADS = {
-    "Bootstrap refits, Model 3": (partial(bootstrap, models.size_weighted_poisson, model_3, [1.4]), 10_000),
-    "Bootstrap refits, Model 2": (partial(bootstrap, models.size_biased_poisson, model_2, [1.4, -1.6]), 10_000),
+    "Bootstrap refits, Model 3": (bootstrap_3, 10_000),
+    "Bootstrap refits, Model 2": (bootstrap_2, 10_000),
     "Fit and interval, many sizes": (school_interval, 1_000_000),
     "Own scipy.stats model, intervals": (own_gamma, 20),
     "Own regression, standard errors": (own_regression, 200_000),

@@ -112,6 +112,6 @@ def bootstrap(
         return np.column_stack(list(estimates(samples, verdict).values())), on_edge
 
     width = survey.width if survey else len(frequencies)
-    values, on_edge = zip(*in_chunks(work, replicates, width, seed, n_jobs), strict=True)
+    values, on_edge = zip(*in_chunks(work, width, replicates, seed, n_jobs), strict=True)
     joined = np.vstack(values)
     return Bootstrap(fit, parametric, int(np.isnan(joined).any(axis=1).sum()), sum(on_edge), joined)

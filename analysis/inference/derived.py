@@ -154,14 +154,14 @@ class Derived(Displayed):
             z[:, j] = values
             return self._many(coordinates.natural(z))
 
-        whole = np.linspace(*points.z[:, j], 65)
+        whole = np.linspace(points.z[0, j], points.z[1, j], 65)
         at_ends, inside, found = along(ends), along(whole), []
         for side in (-1, 1):
             best = np.fmax.reduce(side * np.vstack([at_ends, inside]))
             for c in np.flatnonzero(best > np.fmax.reduce(side * at_ends)):
                 grid, values = whole, side * inside[:, c]
                 for _ in range(8):  # zoom in on a turning point
-                    i = np.nanargmax(values)
+                    i = int(np.nanargmax(values))
                     grid = np.linspace(grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)], 17)
                     values = side * along(grid)[:, c]
                 runs_away = np.nanmax(values) - best[c] > 1e3 * np.ptp(inside[:, c])  # a pole

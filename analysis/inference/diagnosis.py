@@ -19,7 +19,7 @@ class Diagnosis:
     Attributes
     ----------
     points : Points
-        The maxima. A coordinate on an edge is finite here, but so far out that it no longer matters.
+        The maxima. A coordinate on an edge is finite here, but too far out to matter.
     edge : ndarray
         -1 or +1 for an estimate on its lower or upper edge, else 0.
     loose : ndarray
@@ -171,7 +171,7 @@ def diagnose(
         on_edge = (np.abs(found.z) == EDGE) & objective.logarithmic
         verdict.edge = np.sign(found.z).astype(int) * on_edge
         verdict.shoulder = np.where(on_edge, restarts[0].z, found.z)
-        moved = np.where(np.eye(none.shape[1]), verdict.shoulder[:, None] + 1, found.z[:, None])
+        moved = np.where(np.eye(len(found.z[0])), verdict.shoulder[:, None] + 1, found.z[:, None])
         matters = (objective(moved, found.sample) < found.value[:, None] - TIE).all(axis=1)
         sound = rounded | (matters & (found.ending == FLAT) & objective.logarithmic.all())
     else:

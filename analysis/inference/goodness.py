@@ -5,16 +5,18 @@ compared with its own fit. For a short table of counts that is a full refit. Oth
 first-order one: the part of the frequencies that the sample's score predicts is taken out.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.inference.binning import SHORT_TABLE, Classes
 from analysis.inference.display import Displayed, draw
 from analysis.inference.domains import Array
-from analysis.inference.likelihood import Likelihood
-from analysis.inference.observations import tally
+from analysis.inference.observations import Observations, tally
 from analysis.inference.significance import simulated_pvalue
 from analysis.inference.simulation import Survey, count_distribution, in_chunks, refit
 from analysis.inference.summit import Summit
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
 
     from analysis.inference.fitting import Fit
 
-SHORT_TABLE = 200
+
 MOST_SIMULATED_ROWS = 5_000
+Repeat = Callable[..., list[Any]]  # `in_chunks`, given everything but the work and its width
+Comparison = tuple[Classes, Array, Array, Array]  # observed, expected and simulated statistics
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,38 +58,6 @@ class GoodnessOfFit(Displayed):
         )
 
 
-def _cuts(values: Array, expected: Array, parameters: int) -> Array:
-    """Choose the values that begin each class but the first, so that none is nearly empty."""
-    total = np.cumsum(expected)
-    for least in (5, 1):
-        least = max(least, total[-1] / 20 if len(values) > SHORT_TABLE else 0)  # type: ignore[assignment]
-        cuts, used = [], 0.0
-        while (i := np.searchsorted(total, used + least)) < len(total) - 1:
-            if total[-1] - total[i] < least:
-                break
-            cuts.append(values[i + 1])
-            used = total[i]
-        if len(cuts) > parameters + 1:
-            break
-    return np.array(cuts)
-
-
-def _labels(cuts: Array, least: float, whole: bool) -> list[str]:
-    if not len(cuts):
-        return ["all"]
-    if not whole:
-        ends = [f"{cut:.4g}" for cut in cuts]
-        return [f"<{ends[0]}", *map("–".join, zip(ends, ends[1:], strict=False)), f"{ends[-1]}+"]
-    starts = cuts.astype(int)
-    first = f"{starts[0] - 1}" if least == starts[0] - 1 else f"≤{starts[0] - 1}"
-    pairs = zip(starts, starts[1:] - 1, strict=False)
-    return [first, *(f"{a}" if a == b else f"{a}–{b}" for a, b in pairs), f"{starts[-1]}+"]
-
-
-def _frequencies(cuts: Array, values: Array, weights: Array | None = None) -> Array:
-    return np.bincount(np.searchsorted(cuts, values, "right"), weights, len(cuts) + 1).astype(float)
-
-
 def _pearson(observed: Array, expected: Array) -> Array:
     return ((observed - expected) ** 2 / np.maximum(expected, 1e-12)).sum(axis=-1)
 
@@ -110,105 +82,91 @@ def _first_order(frequencies: Array, scores: Array, expected: Array) -> tuple[Ar
     return shift, _pearson(frequencies - scores @ shift, expected)
 
 
-def _from_distribution(
-    fit: "Fit", counts: Array, mass: Array, job: tuple[int, int, int | None]
-) -> tuple[Array, Array, Array]:
-    """Return cuts, expected frequencies and simulated statistics, for a distribution of counts."""
-    summit, n, (replicates, seed, n_jobs) = fit.summit, int(fit.n), job
-    cuts = _cuts(counts, n * mass, fit.k)
-    expected = _frequencies(cuts, counts, n * mass)
-    every = Likelihood(
-        summit.likelihood.caller,
-        summit.likelihood.coordinates,
-        {fit.model.response: counts},
-        mass[None],
+def _from_distribution(fit: "Fit", counts: Array, mass: Array, repeat: Repeat) -> Comparison:
+    """Compare with a distribution of counts that can be listed in full."""
+    summit, likelihood, n = fit.summit, fit.summit.likelihood, int(fit.n)
+    classes = Classes.by_value(counts, n * mass, fit.k)
+    size, place = len(classes.labels), classes.of(counts)
+    observed = np.bincount(
+        classes.of(likelihood.columns[fit.model.response]), likelihood.weights[0], size
     )
-    if len(counts) <= SHORT_TABLE:
-        member = np.eye(len(expected))[np.searchsorted(cuts, counts, "right")]
-        survey = Survey(fit.model, {}, n, {}, (counts, mass))
+    expected = np.bincount(place, n * mass, size)
+    every = replace(likelihood, columns={fit.model.response: counts}, weights=mass[None])
 
-        def work(rng: np.random.Generator, count: int) -> Array:
+    if len(counts) <= SHORT_TABLE:
+        member, survey = np.eye(size)[place], Survey(fit.model, {}, n, {}, (counts, mass))
+
+        def refitted(rng: np.random.Generator, count: int) -> Array:
             drawn = survey.draw(rng, count)
             verdict = refit(summit, survey.likelihood(drawn, summit))
             fitted = n * np.nan_to_num(np.exp(every.terms(verdict.points.z))) @ member
             fitted[:, -1] = n - fitted[:, :-1].sum(axis=1)
             return np.where(verdict.failed, np.nan, _pearson(drawn @ member, fitted))
 
-        return (
-            cuts,
-            expected,
-            np.concatenate(in_chunks(work, replicates, len(counts), seed, n_jobs)),
-        )
+        return classes, observed, expected, np.concatenate(repeat(refitted, len(counts)))
 
     # Draw narrow groups of counts, each with its mean score: the cost is the same for any n.
     shares = np.concatenate([np.linspace(0, 0.99, 100), 1 - np.geomspace(0.01, 1e-6, 30)])
-    firsts = np.union1d(np.searchsorted(np.cumsum(mass), shares), np.searchsorted(counts, cuts))
-    chance = np.add.reduceat(mass, firsts)
-    points = _score_points(summit)
-    terms = np.array([every.terms(z[None])[0] for z in points]).reshape(len(points), len(counts))
+    firsts = np.union1d(mass.cumsum().searchsorted(shares), counts.searchsorted(classes.cuts))
+    chance, points = np.add.reduceat(mass, firsts), _score_points(summit)
+    terms = np.array([every.terms(z[None]) for z in points]).reshape(len(points), len(counts))
     score = np.add.reduceat(_scores(terms.T) * mass[:, None], firsts) / chance[:, None]
-    drawn = np.vstack(
-        in_chunks(lambda rng, k: rng.multinomial(n, chance, k), replicates, 200, seed, 1)
-    )
-    member = np.eye(len(expected))[np.searchsorted(cuts, counts[firsts], "right")]
-    return cuts, expected, _first_order(drawn @ member, (drawn - n * chance) @ score, expected)[1]
+    drawn = np.vstack(repeat(lambda rng, count: rng.multinomial(n, chance, count), len(chance)))
+    frequencies, scores = drawn @ np.eye(size)[place[firsts]], (drawn - n * chance) @ score
+    return classes, observed, expected, _first_order(frequencies, scores, expected)[1]
 
 
-def _from_simulator(
-    fit: "Fit", job: tuple[int, int, int | None]
-) -> tuple[Array, Array, Array, Array]:
-    """Return cuts, expected and observed frequencies, and simulated statistics, for any model."""
-    summit, response, (replicates, seed, n_jobs) = fit.summit, fit.model.response, job
-    rows, rng = fit.observed.expanded(), np.random.default_rng(seed)
-    if len(rows) > MOST_SIMULATED_ROWS and summit.likelihood.caller.rowwise:
-        rows = rows[rng.choice(len(rows), MOST_SIMULATED_ROWS, replace=False)]
+def _from_simulator(fit: "Fit", rng: np.random.Generator, repeat: Repeat) -> Comparison:
+    """Compare with what the simulator produces, which works for any model."""
+    summit, rows = fit.summit, fit.observed
+    if fit.n > MOST_SIMULATED_ROWS and summit.likelihood.caller.rowwise:
+        kept = rng.choice(int(fit.n), MOST_SIMULATED_ROWS, replace=False)
+        rows = Observations(rows.columns)[rows.frequencies.cumsum().searchsorted(kept, "right")]
+    rows = rows.expanded()
+    if (responses := rows.columns[fit.model.response]).ndim > 1:
+        raise ValueError("The fit check needs one response in each row.")
     survey = replace(Survey.like(replace(fit, observed=rows), summit), distribution=None)
-    values, often = tally(survey.draw(rng, max(20_000 // survey.n, 1)).ravel())
-    cuts, points = _cuts(values, often * survey.n / often.sum(), fit.k), _score_points(summit)
+    if survey.covariates:
+        classes = Classes.by_percentile(survey.draw(rng, 300), fit.k, rng)
+    else:
+        values, often = tally(survey.draw(rng, 1 + 20_000 // survey.n).ravel())
+        classes = Classes.by_value(values, often * survey.n / often.sum(), fit.k)
+    points = _score_points(summit)
 
-    def summarise(drawn: Array) -> Array:
+    def summarise(drawn: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         z = np.broadcast_to(points, (len(drawn), *points.shape))
-        values = (
-            survey.likelihood(drawn, summit)(z, np.arange(len(drawn)))
-            if z.size
-            else z[..., :0].sum(1)
-        )
-        return np.hstack([[_frequencies(cuts, row.ravel()) for row in drawn], _scores(values)])
+        values = survey.likelihood(drawn, summit)(z, np.arange(len(drawn)))
+        return classes.frequencies(drawn, rng), _scores(values)
 
-    chunks = in_chunks(
-        lambda rng, k: summarise(survey.draw(rng, k)), replicates, survey.n, seed, n_jobs
-    )
-    frequencies, scores = np.split(np.vstack(chunks), [len(cuts) + 1], axis=1)
-    observed, score = np.split(
-        summarise(rows.columns[response][None].astype(float))[0], [len(cuts) + 1]
-    )
-    expected = frequencies.mean(axis=0)
-    shift, simulated = _first_order(frequencies, scores - scores.mean(axis=0), expected)
-    return cuts, expected + (score - scores.mean(axis=0)) @ shift, observed, simulated
+    chunks = repeat(lambda rng, count: summarise(survey.draw(rng, count), rng), survey.n)
+    frequencies, scores = map(np.vstack, zip(*chunks, strict=True))
+    (observed,), (score,) = summarise(responses[None].astype(float), rng)
+    expected, centre = frequencies.mean(axis=0), scores.mean(axis=0)
+    shift, simulated = _first_order(frequencies, scores - centre, expected)
+    return classes, observed, expected + (score - centre) @ shift, simulated
 
 
 def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> GoodnessOfFit:
     """Do the work of `Fit.goodness_of_fit`."""
-    likelihood, job = fit.summit.likelihood, (replicates, seed, n_jobs)
-    responses = likelihood.columns[fit.model.response]
-    whole = not (responses.astype(float) % 1).any()
-    survey = Survey.like(fit, fit.summit)
+    if replicates < 99:
+        raise ValueError(f"A fit check needs 99 replicates or more, not {replicates}.")
+    likelihood = fit.summit.likelihood
+    repeat = partial(in_chunks, replicates=replicates, seed=seed, n_jobs=n_jobs)
+    whole = not (likelihood.columns[fit.model.response].astype(float) % 1).any()
     listable = whole and (likelihood.trusted or not fit.model.simulator)
-    if listable and (found := count_distribution(likelihood.caller, survey.values)):
-        cuts, expected, simulated = _from_distribution(fit, *found, job)
-        observed, least = _frequencies(cuts, responses, likelihood.weights[0]), found[0][0]
+    values = likelihood.coordinates.natural(fit.summit.point.z[0])
+    if listable and (found := count_distribution(likelihood.caller, values)):
+        classes, observed, expected, simulated = _from_distribution(fit, *found, repeat)
     else:
-        cuts, expected, observed, simulated = _from_simulator(fit, job)
-        whole, least = whole and not (cuts % 1).any(), min(responses.min(), 0)
-    notes = []
-    if len(cuts) <= fit.k:
+        rng = np.random.default_rng(seed)
+        classes, observed, expected, simulated = _from_simulator(fit, rng, repeat)
+    statistic, notes = float(_pearson(observed, expected)), []
+    pvalue = simulated_pvalue(statistic, simulated)
+    if len(observed) <= fit.k + 1:
+        pvalue = np.nan
         notes.append("The data fall into too few classes to check the fit, so there is no p-value.")
-    if observed.sum() < fit.n:
+    if observed.sum() < fit.n - 1:
         notes.append(f"The check uses a random {observed.sum():,.0f} of the {fit.n:,} rows.")
-    statistic = float(_pearson(observed, expected))
     simulated.setflags(write=False)
-    table = pd.DataFrame(
-        {"observed": observed.astype(int), "expected": expected}, _labels(cuts, least, whole)
-    )
-    pvalue = simulated_pvalue(statistic, simulated) if len(cuts) > fit.k else np.nan
+    table = pd.DataFrame({"observed": observed.astype(int), "expected": expected}, classes.labels)
     return GoodnessOfFit(fit, statistic, pvalue, simulated, tuple(notes), table)

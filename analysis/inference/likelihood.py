@@ -111,6 +111,8 @@ class Likelihood:
     def __call__(self, z: Array, samples: Array) -> Array:
         """Evaluate at points ``z[i, :]`` for sample ``samples[i]``; -inf where undefined."""
         problems, points, _ = z.shape
+        if not points:
+            return np.empty((problems, 0))
         terms = self.weights.shape[1]
         rows = min(terms, max(BLOCK // points, 100)) if self.caller.rowwise else terms
         together = self.responses is None or self.caller.broadcasts

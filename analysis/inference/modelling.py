@@ -3,7 +3,6 @@
 import inspect
 import pkgutil
 import sys
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -156,7 +155,8 @@ def model(
     simulate : callable, optional
         Returns ``n`` random responses. It may name ``rng``, ``n``, parameters and covariates.
     start : callable, optional
-        Returns a dict of starting values, or arrays of several. It may name data columns and ``weights``.
+        Returns a dict of starting values, or of arrays of them. It may name data columns and
+        ``weights``.
     response : str, optional
         The column that the density describes. By default ``y``, or else the first that
         the simulator does not take.

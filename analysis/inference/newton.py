@@ -253,6 +253,8 @@ def climb(
         stuck = ~done & ((idle >= np.where(settled, 1, 7)) | (here.value == -np.inf))
         here.ending[stuck] = np.where(walled | (promise > 1e3 * here.noise), STUCK, FLAT)[stuck]
         found[active] = here
+        if probe and not objective.trusted:  # steps that were too long mistook shape for noise
+            here.noise = here.noise * np.where(stretch.min(axis=1) < 0.1, 1e-3, 1)
 
         going = ~(done | stuck)
         if not going.any():

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from analysis.inference.diagnosis import extrapolated_covariance
+from analysis.inference.domains import Array
 from analysis.inference.errors import listed
 from analysis.inference.summit import Summit
 
 
-def _number(value: float) -> str:
+def _number(value: float | Array) -> str:
     return f"{value:.4g}".replace("inf", "∞")
 
 

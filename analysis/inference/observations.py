@@ -37,7 +37,7 @@ def refuse_rows(problem: str, bad: Array, values: Array, source: Any = None) -> 
 def _column(name: str, source: Any, text_allowed: bool) -> Array:
     """Copy one column to an array with nothing missing."""
     if isinstance(source, np.ma.MaskedArray):
-        source = source.astype(float).filled(np.nan)
+        source = np.ma.filled(source.astype(float), np.nan)
     values = np.array(source.values if isinstance(source, pd.Series) else source, ndmin=1)
     if values.size == 0:
         raise ValueError(f"There are no rows in {name}.")

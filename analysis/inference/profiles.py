@@ -52,11 +52,13 @@ def interval_ends(summit: Summit, coordinates: Sequence[int], level: float) -> t
     target, top = critical_root(level), summit.point.value[0]
     coordinate, side = np.repeat(coordinates, 2), np.tile([-1, 1], len(coordinates))
     every, first = np.arange(len(side)), np.zeros(len(side), dtype=int)
-    origins = summit.point
-    if len(summit.rivals):
-        origins = Points.joined(origins, summit.rivals[summit.rivals.value > top - target**2 / 2])
+    restarts, origins = summit.restarts(first), summit.point
+    if len(restarts) > 1 or not summit.regular:  # begin from the outermost plausible point known
+        origins = Points.joined(origins, *(start[:1] for start in restarts))
+        origins.value = summit.likelihood(origins.z[:, None], origins.sample)[:, 0]
+        origins = origins[origins.value > top - target**2 / 2]
     origin = origins[(origins.z[:, coordinate] * side).argmax(axis=0)]
-    walks = walk(summit.likelihood, origin, coordinate, side, top, target, summit.restarts(first))
+    walks = walk(summit.likelihood, origin, coordinate, side, top, target, restarts)
     names = summit.likelihood.coordinates.names
     require_sound(summit, walks, listed(names[j] for j in coordinates))
     z = np.where(walks.outcome == OPEN, side * np.inf, walks.end.z[every, coordinate])

@@ -94,34 +94,25 @@ def _wald(fit: "Fit", hypothesis: Values) -> Test:
 
 def _null_summit(fit: "Fit", hypothesis: Values) -> Summit | None:
     """Maximise under the null, as thoroughly as the fit itself did."""
-    summit = fit.summit
-    domains = summit.likelihood.coordinates.domains
-    reliable = {
-        k: float(domains[k].natural(free_value(summit, k, x))) for k, x in hypothesis.items()
-    }
+    summit, domains = fit.summit, fit.summit.likelihood.coordinates.domains
     kept = [j for j, name in enumerate(domains) if name not in hypothesis]
     stated = np.vstack([start.z for start in summit.restarts(np.zeros(1, dtype=int))])[:, kept]
+    exact = summit.likelihood.holding(hypothesis)
+    scattered = None if exact.trusted else guesses(exact.coordinates, fit.observed, stated)
 
-    def search(values: Mapping[str, float]) -> Summit | None:
-        null = summit.likelihood.holding(values)
-        wide = () if null.trusted else guesses(null.coordinates, fit.observed, stated)
-        return find_summit(null, stated, wide)
-
-    # The formula may be 0/0 on the edge itself; then a limit that has levelled off stands in.
-    if not on_edges(fit.model, hypothesis):
-        return search(hypothesis)
-    near = search(reliable)
-    if near is None:
-        return None
-    z = near.point.z
-    held = {
-        k: float(domains[k].natural(free_value(summit, k, x) * 0.9)) for k, x in hypothesis.items()
-    }
-    closer = summit.likelihood.holding(
-        reliable | {k: held[k] for k in on_edges(fit.model, hypothesis)}
-    )
-    level = abs(closer(z[None], near.point.sample)[0, 0] - near.point.value[0]) < 0.01
-    return near if level else search(hypothesis)
+    # A formula may be 0/0 on the edge itself. If it levels off on the way, that value stands in.
+    if edges := on_edges(fit.model, hypothesis):
+        near, less_near = (
+            exact.holding(
+                {k: domains[k].natural(share * free_value(summit, k, hypothesis[k])) for k in edges}
+            )
+            for share in (1, 0.9)
+        )
+        if found := find_summit(near, stated, scattered):
+            change = less_near(found.point.z[None], found.point.sample) - found.point.value
+            if abs(change[0, 0]) < 0.01:
+                return found
+    return find_summit(exact, stated, scattered)
 
 
 def test(
@@ -185,4 +176,4 @@ def _simulate_null(
         statistic = np.maximum(2 * (full.points.value - held.points.value), 0)
         return np.where(full.failed | held.failed, np.nan, statistic)
 
-    return np.concatenate(in_chunks(work, replicates, survey.width, seed, n_jobs))
+    return np.concatenate(in_chunks(work, survey.width, replicates, seed, n_jobs))

@@ -28,8 +28,8 @@ WIDEST_SUPPORT = 4_000_000
 
 def in_chunks(
     work: Callable[[np.random.Generator, int], T],
-    replicates: int,
     width: int,
+    replicates: int,
     seed: int,
     n_jobs: int | None,
 ) -> list[T]:
@@ -49,7 +49,7 @@ def in_chunks(
     generators = np.random.default_rng(seed).spawn(len(counts))
     jobs = map(joblib.delayed(quietly(work)), generators, counts)
     hidden = "LIKELIHOOD_OUTPUT" in os.environ
-    results = []
+    results: list[T] = []
     with tqdm(total=replicates, unit=" samples", delay=2, leave=False, disable=hidden) as bar:
         for result in joblib.Parallel(n_jobs, return_as="generator")(jobs):
             bar.update(counts[len(results)])
@@ -73,7 +73,7 @@ def estimates(samples: Likelihood, verdict: Diagnosis) -> dict[str, Array]:
     return {name: values[name] for name in samples.coordinates.names}
 
 
-def count_distribution(caller: Caller, values: Mapping[str, float]) -> tuple[Array, Array] | None:
+def count_distribution(caller: Caller, values: Mapping[str, Any]) -> tuple[Array, Array] | None:
     """List the possible counts and their probabilities, if the model is such a distribution."""
     if len(caller.model.columns) > 1 or not caller.rowwise:
         return None

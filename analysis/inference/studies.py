@@ -1,4 +1,4 @@
-"""Simulation studies: how well do candidate models recover a known truth?"""
+"""Simulation studies of how well candidate models recover a known truth."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -217,7 +217,7 @@ def study(
         drawn = survey.draw(rng, count)
         return [assess(pilot, drawn) for pilot in pilots]
 
-    chunks = in_chunks(work, replicates, survey.width, seed, n_jobs)
+    chunks = in_chunks(work, survey.width, replicates, seed, n_jobs)
     results = [pd.concat(parts, ignore_index=True) for parts in zip(*chunks, strict=True)]
     scores = np.array(
         [r["loglik"] - len(c.domains) for r, c in zip(results, candidates, strict=True)]

@@ -1,6 +1,5 @@
 """Finding the highest point of one likelihood, and what else is worth knowing about the range."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -158,18 +157,18 @@ def _no_maximum(likelihood: Likelihood, verdict: Diagnosis) -> FitError:
 
 
 def find_summit(
-    likelihood: Likelihood, stated: Array, guesses: Sequence[Array] = ()
+    likelihood: Likelihood, stated: Array, guesses: Array | None = None
 ) -> Summit | None:
     """Search for the highest maximum; None if the likelihood is 0 wherever it was tried."""
     starts = Points.at(np.where(np.isnan(stated), 0, stated), likelihood.logarithmic)
-    if len(starts) == 1 and not len(guesses) or not stated.shape[1]:
+    if (len(starts) == 1 and guesses is None) or not stated.shape[1]:
         ends = climb(likelihood, starts[:1])
-    elif not len(guesses):
+    elif guesses is None:
         ends = _distinct(climb(likelihood, _suited(likelihood, stated)), starts.z[0])
     else:
         large = likelihood.caller.rowwise and likelihood.weights.shape[1] > 8 * SUBSAMPLE
-        quick = _climb_from_subsample(likelihood, stated, np.array(guesses)) if large else None
-        ends = quick or _climb_widely(likelihood, stated, np.array(guesses))
+        quick = _climb_from_subsample(likelihood, stated, guesses) if large else None
+        ends = quick or _climb_widely(likelihood, stated, guesses)
     if not len(ends) or ends.value[0] == -np.inf:
         return None
 

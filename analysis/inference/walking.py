@@ -115,10 +115,11 @@ def walk(
 
         if (higher := found.value - 10 * noise[a] > walks.highest.value[a]).any():
             walks.highest[a[higher]] = found[higher]
-        level = (np.abs(change) < TIE + 10 * noise[a]) & ~bracketed
+        rounding = np.minimum(TIE + 10 * noise[a], 0.01)
+        level = (np.abs(change) < rounding) & ~bracketed
         noisy = noise[a] > 1e-4 + 10 * origin.noise[a]
         is_open = level & (has_sloped[a] | noisy | (x > horizon[a]))
-        has_sloped[a] |= np.abs(change) > 100 * (TIE + 10 * noise[a])
+        has_sloped[a] |= np.abs(change) > 100 * rounding
         too_far = np.abs(found.z[each, j]) > np.where(logarithmic[a], OVERFLOW, 1e30)
         unbounded = too_far & (change > 0) & ~level
         near[a] = np.where(within, x, near[a])
@@ -126,7 +127,7 @@ def walk(
         inside_run[a] = np.where(within & (far[a] < np.inf), inside_run[a] + 1, 0)
         # At a wall the likelihood falls to 0 at once, and the bracket closes on that.
         closed = far[a] - near[a] < 1e-11 * (near[a] + np.abs(start[a])) + 1e-300
-        reached = (np.abs(root - target) < precision + 10 * found.noise) & ~level
+        reached = (np.abs(root - target) < precision + np.minimum(10 * found.noise, 1e-3)) & ~level
 
         walks.before[a[within]] = inside.z[a[within]]
         inside[a[within]] = found[within]

@@ -124,7 +124,11 @@ def goodness_of_fit(
     label = literal(f"Expected ({label_of(model)})")
     ax.plot(places, table["expected"], label=label, linewidth=1.6, **distinct_style(ax, model))
     _label_classes(ax, [str(name) for name in table.index])
-    ax.set(xlabel=literal(xlabel or model.response), ylabel="Frequency")
+    name = xlabel or model.response
+    ax.set(
+        xlabel=literal(f"{name}: {table.index.name}" if table.index.name else name),
+        ylabel="Frequency",
+    )
     if table["observed"].max() > 15 * table["observed"].median():  # One class would dwarf the rest.
         ax.set_yscale("function", functions=(lambda y: np.sqrt(np.maximum(y, 0)), np.square))
         steps = np.sqrt(table["observed"].max()) * np.array([0, 0.1, 0.25, 0.5, 0.75, 1])

@@ -116,7 +116,7 @@ def test_goodness_of_fit_is_pearsons_statistic():
     assert list(table.index) == ["≤3", "4", "5", "6", "7", "8+"]
     expected = 58 * np.diff([0, *stats.poisson.cdf([2, 3, 4, 5, 6], 259 / 58), 1])
     observed = np.bincount(SIZES.clip(3, 8))[3:]
-    assert table.to_numpy().T == approx(np.array([observed, expected]))
+    assert approx(np.array([observed, expected])) == table.to_numpy().T
     assert result.statistic == approx(stats.chisquare(observed, expected).statistic)
     # Fitting to the ungrouped data puts the mean between those of χ² on 4 and on 5 df.
     assert 3.8 < result.simulated.mean() < 5
@@ -158,3 +158,20 @@ def test_what_cannot_be_simulated_says_why():
         study(normal, {"mu": 1}, 10)
     with pytest.raises(ValueError, match="replicates must be"):
         fit(models.poisson, [1, 2]).bootstrap(10**9)
+
+
+def test_goodness_of_fit_with_covariates_sees_clumping_and_curvature():
+    rng = np.random.default_rng(2)
+    effort = np.geomspace(0.5, 40, 80)
+
+    def pvalue(candidate, **data):
+        return fit(candidate, data).goodness_of_fit(seed=rng.integers(999), replicates=199).pvalue
+
+    sound = [
+        pvalue(models.poisson_rate, effort=effort, count=rng.poisson(effort)) for _ in range(50)
+    ]
+    assert stats.kstest(sound, "uniform").pvalue > 0.01
+    clumped = rng.negative_binomial(2, 2 / (2 + 2 * effort))
+    assert pvalue(models.poisson_rate, effort=effort, count=clumped) < 0.02
+    x = np.linspace(0, 3, 80)
+    assert pvalue(models.normal_regression, x=x, y=rng.normal(x**2, 0.4)) < 0.02

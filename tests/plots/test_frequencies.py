@@ -123,7 +123,7 @@ def test_detection_curves():
 
 
 def test_goodness_of_fit():
-    ax = fit(models.shifted_poisson, SIZES).goodness_of_fit(seed=1, replicates=19).plot()
+    ax = fit(models.shifted_poisson, SIZES).goodness_of_fit(seed=1, replicates=99).plot()
     five = [label.get_text() for label in ax.get_xticklabels()].index("5")
     assert heights(ax)[five] == (SIZES == 5).sum()
     expected = 58 * stats.poisson.pmf(4, 259 / 58)

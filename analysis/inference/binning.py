@@ -1,0 +1,85 @@
+"""Sorting responses into the classes whose frequencies a fit check compares."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.domains import Array
+
+SHORT_TABLE = 200  # distinct values
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Classes of response, which may have different limits in each row.
+
+    Attributes
+    ----------
+    cuts : ndarray of shape (cuts, rows or 1)
+        The values at which each class but the first begins.
+    group : ndarray or int
+        Each group of rows has its own set of classes.
+    jitter : bool
+        Spread each whole number over the unit above it, so that a cut can fall inside a tie.
+    """
+
+    cuts: Array
+    labels: pd.Index
+    group: Array | int = 0
+    jitter: bool = False
+
+    def of(self, values: Array) -> Array:
+        """Give the class of each value; the last axis runs over rows."""
+        first = np.full(values.shape, self.group * (len(self.cuts) + 1))
+        return sum((values >= cut for cut in self.cuts), first)
+
+    def frequencies(self, samples: Array, rng: np.random.Generator) -> Array:
+        """Count the rows of each sample that fall in each class."""
+        values = samples + rng.random(samples.shape) if self.jitter else samples
+        return np.array([np.bincount(row, minlength=len(self.labels)) for row in self.of(values)])
+
+    @classmethod
+    def by_value(cls, values: Array, expected: Array, parameters: int) -> "Classes":
+        """Pool neighbouring values until five rows are expected, or one if that leaves too few."""
+        total = np.cumsum(expected)
+        for enough in (5, 1):
+            least = max(enough, total[-1] / 20.5 if len(values) > SHORT_TABLE else 0)
+            cuts, used = [], 0.0
+            while (i := total.searchsorted(used + least)) < len(total) and total[-1] - total[
+                i
+            ] >= least:
+                cuts.append(values[i + 1])
+                used = total[i]
+            if len(cuts) > parameters + 1:
+                break
+        if not cuts:
+            labels = ["all"]
+        elif (values % 1).any():
+            ends = [f"{cut:.4g}" for cut in cuts]
+            labels = [f"<{ends[0]}", *map("–".join, pairwise(ends)), f"{ends[-1]}+"]
+        else:
+            starts = [int(cut) for cut in cuts]
+            first = f"{'' if values[0] == starts[0] - 1 else '≤'}{starts[0] - 1}"
+            middle = (f"{a}" if a == b - 1 else f"{a}–{b - 1}" for a, b in pairwise(starts))
+            labels = [first, *middle, f"{starts[-1]}+"]
+        return cls(np.array(cuts)[:, None], pd.Index(labels))
+
+    @classmethod
+    def by_percentile(
+        cls, simulated: Array, parameters: int, rng: np.random.Generator
+    ) -> "Classes":
+        """Place each row within its own fitted distribution, as covariates require.
+
+        Enough rows are also split by their fitted mean, which shows up a curve of the wrong shape.
+        """
+        rows, jitter = simulated.shape[1], not (simulated % 1).any()
+        groups = ["low ", "middle ", "high "] if rows >= 30 else [""]
+        count = max(min(rows // (4 * len(groups)), 5), (parameters + 1) // len(groups) + 1, 3)
+        shares = np.linspace(0, 1, count + 1)
+        cuts = np.quantile(simulated + jitter * rng.random(simulated.shape), shares[1:-1], axis=0)
+        labels = [f"{g}{100 * a:.0f}–{b:.0%}" for g in groups for a, b in pairwise(shares)]
+        name = ("fitted mean, and " if len(groups) > 1 else "") + "percentile of the fit"
+        rank = simulated.mean(axis=0).argsort().argsort()
+        return cls(cuts, pd.Index(labels, name=name), rank * len(groups) // rows, jitter)
