@@ -85,3 +85,22 @@ def test_pine_marten_curve_is_the_censored_geometric(run):
     p, loglik = ax.lines[0].get_data()
     waits = sum(np.log((1 - p) ** (night - 1) * p) for night in [1, 2, 2, 4, 5, 7, 8, 11, 13])
     assert_allclose(loglik, waits + 3 * np.log((1 - p) ** 14))
+
+
+def test_whole_number_rates_do_not_overflow(run):
+    counts = list(range(40))
+    assert_allclose(run.variables["poisson_probability"](counts, 12), poisson.pmf(counts, 12))
+
+
+def test_claims_made_in_words(run):
+    found = run.variables
+    assert np.trapezoid(found["likelihoods"], found["rates"]) == pytest.approx(1, abs=0.003)
+    assert round(1 / found["probability"][0]) == 20  # "one hour in twenty is empty"
+    assert found["poisson_probability"](found["season"], COUNTS.mean()).prod() == 0
+    assert (
+        found["relative_likelihood"](5, [3])
+        > 0.5
+        > 0.001
+        > found["relative_likelihood"](5, [3] * 16)
+    )
+    assert round(1 / found["p_hat"]) == 11  # "one night in eleven"

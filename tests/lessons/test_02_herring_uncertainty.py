@@ -90,3 +90,12 @@ def test_deviance_after_ten_hours(run):
     (ax,) = run.axes("After ten hours")
     rates, deviance = ax.lines[0].get_data()
     assert_allclose(deviance, 2 * 10 * drop(rates, estimate=3.4), atol=1e-6)
+
+
+def test_claims_made_in_words(run):
+    found = run.variables
+    assert found["lower"] < 1 < 6 < found["upper"]
+    assert round((found["upper"] - 3) / (3 - found["lower"])) == 2
+    intervals = [found["ten_hours"].interval("lam", method=m) for m in ["profile", "wald"]]
+    assert_allclose(np.subtract(*intervals), 0.125, atol=0.025)  # "little more than a tenth"
+    assert drop(33, estimate=44) < CUTOFF < drop(33, estimate=45)  # "one fish fewer"

@@ -91,3 +91,12 @@ def test_lizard_line_is_the_least_squares_line(run):
     (ax,) = run.axes("lizards")
     points, line = (np.polyfit(*line.get_data(), 1) for line in ax.lines)
     assert_allclose(line, points, rtol=1e-6)
+
+
+def test_claims_made_in_words(run):
+    found = run.variables
+    narrow, wide = (np.ptp(found["limits_of"](found[f"{c}_loglik"])) for c in ["slice", "profile"])
+    assert 28 < wide / narrow < 30  # "nearly thirty times as wide"
+    assert max(np.ptp(Y[length == X]) for length in X) > 1000  # "more than a kilogram"
+    lower, upper = (np.interp(X, found["flippers"], found[side]) for side in ["lower", "upper"])
+    assert np.mean((lower > Y) | (upper < Y)) > 0.5  # "most birds lie outside the band"

@@ -93,3 +93,13 @@ def test_study_agrees_with_the_exact_coverage(run):
 def test_clumping_spoils_coverage_however_long_the_survey(run):
     limit = stats.chi2.cdf(CRITICAL / 3, 1)  # three times the variance triples the statistic
     assert run.variables["covered"].mean() == pytest.approx(limit, abs=SHARE_ERROR)
+
+
+def test_profile_is_the_worse_from_two_fish_to_just_short_of_three():
+    for expected in np.linspace(2, 2.9, 10):
+        wald, profile = exact_coverage(expected)
+        assert profile < wald
+
+
+def test_exact_coverage_holds_for_large_totals(run):
+    assert_allclose(run.variables["coverage"](250), exact_coverage(250))

@@ -29,6 +29,7 @@ EXERCISES = {
             "That is exactly three. Larger counts qualify too.": lambda: poisson.pmf(3, 1.8),
             "That is the chance of fewer than three.": lambda: poisson.cdf(2, 1.8),
             "That is the chance of at most three.": lambda: poisson.cdf(3, 1.8),
+            "That is a percentage. Give a probability.": lambda: 100 * poisson.sf(2, 1.8),
             "An hour can also bring no fish.": lambda: 1 - poisson.pmf([1, 2], 1.8).sum(),
             "You have used the lesson's rate. This morning is quieter.": lambda: poisson.sf(2, 3),
         },
@@ -41,6 +42,9 @@ EXERCISES = {
             "That is the likelihood. Take its logarithm.": lambda: np.exp(_loglik()),
             "Use natural logarithms, not base 10.": lambda: _loglik() / np.log(10),
             "The empty hour has a term too.": lambda: poisson.logpmf(COUNTS[1:], 2.5).sum(),
+            "That is for a rate of 3. Give the value at 2.5.": lambda: poisson.logpmf(
+                COUNTS, 3
+            ).sum(),
             "Those are the hours' terms. Add them up.": lambda: poisson.logpmf(COUNTS, 2.5),
             "Take the logarithms first, and then add.": lambda: np.log(
                 poisson.pmf(COUNTS, 2.5).sum()
@@ -90,6 +94,12 @@ EXERCISES = {
             "exp(−λ) is the chance of an empty hour, not of a triggered one.": lambda: (
                 -np.log(TRIGGERED)
             ),
+            "That is the height of the minimum. Give the rate there.": lambda: (
+                -_sensor(-np.log(1 - TRIGGERED))
+            ),
+            "That is an end of the search. Did you minimise the negative log-likelihood?": lambda: (
+                12
+            ),
             "Check the sign: a rate cannot be negative.": lambda: np.log(1 - TRIGGERED),
         },
     ),
@@ -102,6 +112,12 @@ EXERCISES = {
             ),
             "A photograph on night t follows t − 1 failures, not t.": lambda: (
                 NIGHTS.size / (NIGHTS.sum() + EMPTY_NIGHTS + NIGHTS.size)
+            ),
+            "A camera's nights count only up to its first photograph.": lambda: (
+                NIGHTS.size / (14 * (NIGHTS.size + EMPTY_CAMERAS))
+            ),
+            "Each of the three empty cameras adds its own failures.": lambda: (
+                NIGHTS.size / (NIGHTS.sum() + EMPTY_NIGHTS / EMPTY_CAMERAS)
             ),
             "That is the mean wait in nights, not a probability.": lambda: (
                 (NIGHTS.sum() + EMPTY_NIGHTS) / NIGHTS.size

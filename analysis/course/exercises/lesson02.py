@@ -13,8 +13,10 @@ RATE = FISH / HOURS
 LOG_RATE, LOG_SE = 2.48, 0.144
 ALIVE, RELEASED = 22, 24
 SURVIVAL = ALIVE / RELEASED
+SURVIVAL_VARIANCE = SURVIVAL * (1 - SURVIVAL) / RELEASED
 WHOLE_CUTOFF = "A factor of 2 is lost: the log-likelihood drops by half the χ² value."
 HALVED_TWICE = "You have halved twice. Compare twice the drop with the whole χ² value."
+REVERSED = "Give the lower limit first."
 WALD = "That is the Wald interval. Follow the log-likelihood itself."
 
 
@@ -30,8 +32,8 @@ def _limits(loglik: Callable, estimate: float, top: float, deviance: float) -> l
     ]
 
 
-def _evening(deviance: float) -> list[float]:
-    return _limits(lambda lam: poisson.logpmf(7, lam), 7, 100, deviance)
+def _evening(deviance: float, fish: int = 7) -> list[float]:
+    return _limits(lambda lam: poisson.logpmf(fish, lam), fish, 100, deviance)
 
 
 def _hedgehogs(deviance: float) -> list[float]:
@@ -73,6 +75,10 @@ EXERCISES = {
             "That is the 95% interval. Change the cut-off.": lambda: _evening(chi2.ppf(0.95, 1)),
             WHOLE_CUTOFF: lambda: _evening(2 * chi2.ppf(0.9, 1)),
             HALVED_TWICE: lambda: _evening(chi2.ppf(0.9, 1) / 2),
+            "That is for the lesson's three fish. You have seven.": lambda: _evening(
+                chi2.ppf(0.9, 1), fish=3
+            ),
+            REVERSED: lambda: _evening(chi2.ppf(0.9, 1))[::-1],
             WALD: lambda: _wald(7, 7, 0.9),
         },
     ),
@@ -89,6 +95,8 @@ EXERCISES = {
         slips={
             "That is still on the log scale.": lambda: LOG_SE,
             "A standard error cannot be back-transformed like an estimate.": lambda: np.exp(LOG_SE),
+            "That is the rate. Now find its standard error.": lambda: np.exp(LOG_RATE),
+            "The logarithm is natural, not base 10.": lambda: 10**LOG_RATE * LOG_SE,
             "Multiply by the rate, not by its logarithm.": lambda: LOG_RATE * LOG_SE,
             "Dividing by the rate goes towards the log scale.": lambda: LOG_SE / np.exp(LOG_RATE),
             "That is the variance. Take its root.": lambda: (np.exp(LOG_RATE) * LOG_SE) ** 2,
@@ -99,7 +107,11 @@ EXERCISES = {
         slips={
             WHOLE_CUTOFF: lambda: _hedgehogs(2 * chi2.ppf(0.95, 1)),
             HALVED_TWICE: lambda: _hedgehogs(chi2.ppf(0.95, 1) / 2),
-            WALD: lambda: _wald(SURVIVAL, SURVIVAL * (1 - SURVIVAL) / RELEASED, 0.95),
+            WALD: lambda: _wald(SURVIVAL, SURVIVAL_VARIANCE, 0.95),
+            "Trimming the Wald interval at 1 does not make it a profile interval.": lambda: _wald(
+                SURVIVAL, SURVIVAL_VARIANCE, 0.95
+            ).clip(max=1),
+            REVERSED: lambda: _hedgehogs(chi2.ppf(0.95, 1))[::-1],
         },
     ),
 }

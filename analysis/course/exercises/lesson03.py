@@ -14,10 +14,12 @@ SPEED = np.array([62, 85, 81, 112, 104, 139, 128, 151])
 LIZARDS = len(SPEED)
 
 
-def _field_guide_p(df: int, factor: float = 1) -> float:
+def _field_guide_p(df: int, factor: float = 1, free_intercept: bool = False) -> float:
     x, y = datasets.adelie_penguins()[["flipper_length_mm", "body_mass_g"]].to_numpy().T
     best = y - np.polyval(np.polyfit(x, y, 1), x)
     guide = y - 3640 - 25 * (x - 190)
+    if free_intercept:
+        guide = guide - guide.mean()
     return stats.chi2.sf(factor * len(y) * np.log((guide @ guide) / (best @ best)), df)
 
 
@@ -65,6 +67,10 @@ EXERCISES = {
                 _field_guide_p(df=3)
             ),
             "A factor of 2 is lost: D is twice the drop.": lambda: _field_guide_p(2, factor=0.5),
+            "That tests the slope alone. The rule fixes the intercept too.": lambda: _field_guide_p(
+                df=1, free_intercept=True
+            ),
+            "That is all but zero. Is your intercept at 190 mm, like the rule's?": lambda: 0,
             "That is the area to the left of D.": lambda: 1 - _field_guide_p(df=2),
             "That is the statistic. Give its p-value.": lambda: stats.chi2.isf(
                 _field_guide_p(df=2), 2
@@ -87,6 +93,9 @@ EXERCISES = {
             ),
             "That is the Wald interval.": lambda: _slope_limits(
                 stats.norm.ppf(0.975) * np.sqrt((LIZARDS - 2) / LIZARDS)
+            ),
+            "That is 1.96 least squares standard errors. Follow the profile.": lambda: (
+                _slope_limits(stats.norm.ppf(0.975))
             ),
             "One parameter's interval uses one degree of freedom.": lambda: _slope_limits(
                 _profile_t(df=2)
