@@ -77,6 +77,10 @@ def test_the_lectures_values_are_reproduced(run):
     assert v["deviance"] == pytest.approx(5.040328, abs=1e-6)
 
 
+def test_chi_squared_errs_on_the_side_of_caution(run):
+    assert 0.005 < run.variables["simulated"].pvalue < stats.chi2.sf(5.040328, 1)
+
+
 def test_histogram(run):
     (ax,) = run.axes("The sizes of the 58")
     assert heights(ax.patches) == [0, 0, 10, 10, 13, 9, 8, 3, 3, 1, 1, 0]

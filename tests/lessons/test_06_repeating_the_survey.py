@@ -7,7 +7,7 @@ from scipy import optimize, stats
 
 from analysis.course.exercises import all_exercises
 from tests.lessons import schools
-from tests.lessons.prose import untraced_numbers
+from tests.lessons.prose import numbers_in, untraced_numbers
 from tests.lessons.schools import SIZES, SUPPORT, best_lam, exact_scores, shares
 
 SIMPLE = ["Model 1", "Model 3"]
@@ -25,6 +25,10 @@ def resampled_means(*quantiles):
     return means[np.searchsorted(chances.cumsum(), quantiles)]
 
 
+def false_alarms(lam):
+    return [exact_scores(name, lam=lam, beta=0.25, null=lam)["power"] for name in SIMPLE]
+
+
 def paired_loglik(survey, lam, beta):
     """Enumerate the outcomes: each size, seen by one observer or by both."""
     seen_by = stats.binom.pmf([[1], [2]], 2, -np.expm1(-beta * SUPPORT))
@@ -40,7 +44,6 @@ def test_numbers_in_the_prose(notebook):
         "0.31": exact_scores("Model 3")["bias"],
         "0.40": exact_scores("Model 3")["rmse"],
         "0.001": abs(mimic(0) - TRUTH).max(),
-        "54,000": round(3.84 / (2 * stats.entropy(TRUTH, mimic(0))), -3),
         "3.68": best_lam(0),
         "999": 999,  # goodness_of_fit's default: see test_goodness_of_fit
         "0.50": np.hypot(0.3, 0.4),
@@ -71,7 +74,17 @@ def test_claims_made_in_words(run):
     assert np.sqrt(np.mean(v["errors"] ** 2)) < 0.33
     assert v["boar_scores"].loc["Model 3", "coverage"] == pytest.approx(0.5, abs=0.04)
     assert v["boar_scores"].loc["Model 2", "coverage"] > 0.95
-    assert v["false_alarms"] == pytest.approx(2 / 5, abs=0.05)
+    assert_allclose(v["false_alarms"], [1 / 4, 1 / 3], atol=0.04)
+    assert v["boar_scores"]["chosen"].idxmax() == "Model 3"
+
+
+def test_schools_needed_to_expose_each_wrong_model(notebook):
+    first, third = (3.84 / (2 * stats.entropy(TRUTH, mimic(beta))) for beta in (np.inf, 0))
+    assert 200 < first < 500
+    assert third > 50_000
+    (cell,) = (cell for cell in notebook.cells if "deviance_per_school" in cell.source)
+    printed = [number.value for number in numbers_in(cell.outputs[0].text)]
+    assert printed == [1, round(first, -2), 3, round(third, -2)]
 
 
 def test_distances_give_the_precision_that_their_information_promises(run):
@@ -140,9 +153,13 @@ def test_goodness_of_fit(run):
 
 def test_checks_accept_exact_answers():
     answers = {
-        "6.3": exact_scores("Model 3", lam=5, beta=0.3)["power"],
+        "6.3": false_alarms(lam=5),
         "6.4": resampled_means(0.05, 0.95),
         "6.H": [exact_scores(name, lam=2, beta=0.7, n=40)["rmse"] for name in SIMPLE],
     }
     for number, answer in answers.items():
         assert all_exercises()[number].feedback(answer).startswith("Right"), number
+
+
+def test_the_mean_size_used_as_both_truth_and_null_is_caught():
+    assert "mean size as λ" in all_exercises()["6.3"].feedback(false_alarms(lam=6))

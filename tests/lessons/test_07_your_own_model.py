@@ -42,7 +42,7 @@ def test_numbers_in_the_prose(notebook):
         "90": HAULS[1:].sum(),
         "279": 1000 * MU,
         "999": 999,  # goodness_of_fit's default: see test_the_fit_checks
-        "350": 350,  # an imagined season: see test_intervals_for_the_toll
+        "350": 350,  # an imagined limit: see test_intervals_for_the_toll
         "3.5": CRABS.mean(),
         "2.25": CRABS.var(),
         "0.3": 0.3,  # an imagined chance of seeing a hare

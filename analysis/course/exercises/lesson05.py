@@ -1,10 +1,14 @@
 """Checks for lesson 5: school sizes and size bias."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import poisson
 
 from analysis import Fit, Model, datasets, fit, models
 from analysis.course.exercises.checking import Choice, Number
+
+KUDU_TALLY = [3, 10, 14, 13, 9, 6, 3, 2]
+KUDU = np.repeat(np.arange(1, 9), KUDU_TALLY)
 
 
 def _trio(lam: float) -> float:
@@ -23,10 +27,11 @@ def _statistic() -> float:
     return _dolphins().test(lam=4.5).statistic
 
 
-def _kudu(model: Model = models.size_biased_poisson) -> np.ndarray:
+def _kudu(
+    model: Model = models.size_biased_poisson, sizes: ArrayLike = KUDU, method: str = "profile"
+) -> np.ndarray:
     """Return the interval for λ."""
-    groups = [3, 10, 14, 13, 9, 6, 3, 2]
-    return np.array(fit(model, np.arange(1, 9), weights=groups).interval("lam"))
+    return np.array(fit(model, sizes).interval("lam", method=method))
 
 
 EXERCISES = {
@@ -42,6 +47,12 @@ EXERCISES = {
             ),
             "That is the numerator. Divide by the overall probability of detection.": lambda: (
                 _seen_and_trio(2)
+            ),
+            "That is the chance that a trio is seen, not that a school seen is a trio.": lambda: (
+                models.detection_probability(3, 0.5)
+            ),
+            "You divided by the chance of a miss. Divide by the chance of detection.": lambda: (
+                _seen_and_trio(2) / (1 - _seen_and_trio(2) / _trio(2))
             ),
             "That is the log of the probability.": lambda: np.log(_trio(2)),
         },
@@ -80,6 +91,9 @@ EXERCISES = {
             "That keeps β at 0, as in Model 3. Refit β under the hypothesis.": lambda: (
                 _dolphins(models.size_weighted_poisson).test(lam=4.5).statistic
             ),
+            "That is Model 1's statistic. Use Model 2.": lambda: (
+                _dolphins(models.shifted_poisson).test(lam=4.5).statistic
+            ),
             "That is the p-value. Give the statistic.": lambda: _dolphins().test(lam=4.5).pvalue,
         },
     ),
@@ -100,6 +114,13 @@ EXERCISES = {
             ),
             "That is Model 3's interval, which assumes the strongest size bias.": lambda: (
                 _kudu(models.size_weighted_poisson) + 1
+            ),
+            "That is the Wald interval. Ask for the profile.": lambda: _kudu(method="wald") + 1,
+            "You fitted the numbers of groups as if they were sizes.": lambda: (
+                _kudu(sizes=KUDU_TALLY) + 1
+            ),
+            "You fitted one group of each size. Repeat each as often as it was seen.": lambda: (
+                _kudu(sizes=np.unique(KUDU)) + 1
             ),
         },
         tolerance=1e-4,

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis import datasets, fit, models, study
+from analysis import Fit, Model, datasets, fit, models, study
 from analysis.course.exercises.checking import Choice, Number
 
 
@@ -21,19 +21,22 @@ def _scores(lam: float, beta: float, n: int, null: float = 5) -> pd.DataFrame:
         n=n,
         candidates=[models.shifted_poisson, models.size_weighted_poisson],
         null={"lam": null},
-        replicates=20_000,
+        replicates=50_000,
         seed=6,
     ).table()
 
 
-def _rejections(lam: float, null: float) -> float:
-    return _scores(lam, 0.3, 58, null)["power"].iloc[1]
+def _rejections(lam: float = 5, null: float = 5) -> np.ndarray:
+    return _scores(lam, 0.25, 58, null)["power"].to_numpy()
 
 
-def _resampled(level: float) -> np.ndarray:
-    """Return Model 1's bootstrap interval for λ."""
-    plain = fit(models.shifted_poisson, datasets.school_sizes())
-    return np.array(plain.bootstrap(20_000, seed=6).interval("lam", level=level))
+def _dolphins(model: Model = models.shifted_poisson) -> Fit:
+    return fit(model, datasets.school_sizes())
+
+
+def _resampled(level: float, model: Model = models.shifted_poisson) -> np.ndarray:
+    """Return the bootstrap interval for λ."""
+    return np.array(_dolphins(model).bootstrap(20_000, seed=6).interval("lam", level=level))
 
 
 EXERCISES = {
@@ -47,6 +50,7 @@ EXERCISES = {
                 0.3, 0.4 / 4
             ),
             "Add the squares of the bias and the new standard deviation.": lambda: 0.3 + 0.4 / 2,
+            "That is the new standard deviation. The RMSE also counts the bias.": lambda: 0.4 / 2,
             "That is the mean squared error. Take its root.": lambda: 0.3**2 + (0.4 / 2) ** 2,
         },
         tolerance=2e-3,
@@ -64,12 +68,16 @@ EXERCISES = {
         },
     ),
     "6.3": Number(
-        lambda: _rejections(5, null=5),
+        _rejections,
         slips={
-            "That is how often the mean is not rejected.": lambda: 1 - _rejections(5, null=5),
-            "That is what the test promises. Simulate what Model 3 delivers.": lambda: 0.05,
-            "The true λ is too large. A mean size is λ + 1.": lambda: _rejections(6, null=5),
-            "The null's λ is too large. A mean size is λ + 1.": lambda: _rejections(5, null=6),
+            "That is how often the mean is not rejected.": lambda: 1 - _rejections(),
+            "That is what the tests promise. Simulate what they deliver.": lambda: (0.05, 0.05),
+            "You used the mean size as λ. A mean size is λ + 1.": lambda: _rejections(6, null=6),
+            "The true λ is too large. A mean size is λ + 1.": lambda: _rejections(lam=6),
+            "Your null is above your truth. Make them agree; a mean size is λ + 1.": lambda: (
+                _rejections(null=6)
+            ),
+            "Give Model 1 first.": lambda: _rejections()[::-1],
         },
         margin=0.03,
     ),
@@ -77,7 +85,15 @@ EXERCISES = {
         lambda: _resampled(0.9) + 1,
         slips={
             "That is the interval for λ. The mean size is λ + 1.": lambda: _resampled(0.9),
-            "That is a 95% interval. Set the level.": lambda: _resampled(0.95) + 1,
+            "That is too wide. Set the level, and leave out parametric=True.": lambda: (
+                _resampled(0.95) + 1
+            ),
+            "That interval assumes a Poisson. Resample the schools themselves.": lambda: np.add(
+                _dolphins().interval("lam", level=0.9), 1
+            ),
+            "That is Model 3's interval. The plain average is Model 1.": lambda: (
+                _resampled(0.9, models.size_weighted_poisson) + 1
+            ),
         },
         margin=0.035,
     ),

@@ -20,6 +20,11 @@ def _one_way_to_zero(birds: np.ndarray, z: float, lam: float) -> np.ndarray:
     return np.log(np.where(birds == 0, z, (1 - z) * poisson.pmf(birds, lam)))
 
 
+@model(z=probability(), lam=positive())
+def _too_much_probability(birds: np.ndarray, z: float, lam: float) -> np.ndarray:
+    return np.log(z * (birds == 0) + poisson.pmf(birds, lam))
+
+
 @model(a=probability(), h=positive())
 def _holling(eaten: np.ndarray, density: np.ndarray, a: float, h: float) -> np.ndarray:
     return binom.logpmf(eaten, density, a / (1 + a * h * density))
@@ -72,6 +77,10 @@ EXERCISES = {
             "An empty haul can arise in two ways. Add their probabilities.": lambda: (
                 _bycatch(_one_way_to_zero).aic
             ),
+            "Your probabilities add to more than 1. How often are birds about?": lambda: (
+                _bycatch(_too_much_probability).aic
+            ),
+            "Add the AIC's charge for the parameters.": lambda: -2 * _bycatch().loglik,
             "That is the log-likelihood. Give the AIC.": lambda: _bycatch().loglik,
             "The AIC has twice the negative log-likelihood.": lambda: 4 - _bycatch().loglik,
             "Check the sign of the log-likelihood.": lambda: 4 + 2 * _bycatch().loglik,
@@ -84,6 +93,9 @@ EXERCISES = {
         slips={
             "That is the interval for the time that a meal takes. How many fit in a day?": lambda: (
                 _feeding().interval("h")
+            ),
+            "Take the limit again: a is in both the top and the bottom.": lambda: (
+                _feeding().derive(lambda a, h: a / h).interval()
             ),
             "That is the Wald interval. Ask for the profile.": lambda: _ceiling("wald"),
             "Taking reciprocals swaps the ends. Give the lower first.": lambda: _ceiling()[::-1],
@@ -106,6 +118,12 @@ EXERCISES = {
             ),
             "That shifts the Poisson by 1. Here the zeros are cut off instead.": lambda: (
                 _population(OTTERS.mean() - 1)
+            ),
+            "You divided by the chance of being missed, not of being found.": lambda: (
+                len(OTTERS) * np.exp(_otter_rate())
+            ),
+            "The share missed is a share of all the otters, not of those found.": lambda: (
+                len(OTTERS) * (1 + np.exp(-_otter_rate()))
             ),
             "Those are the otters that were missed. Add the ones that were found.": lambda: (
                 _population(_otter_rate()) - len(OTTERS)
