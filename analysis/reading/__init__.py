@@ -1,7 +1,8 @@
 """Read counts from files as people save them, or say which rows are in the way.
 
-A file becomes a grid of text (`grids`). The column names are found in it (`headers`), totals and
-notes are set aside (`extras`), and the remaining cells become numbers (`cells`, `observations`).
+A file becomes `grids` of text. The column names are found in them (`headers`), which settles the
+sheet (`sheets`), and the chosen `columns` become numbers (`cells`). A `selection` then sets aside
+`notes`, `totals` and missing values, and what remains are the `observations`.
 """
 
 from analysis.reading.observations import Observations, read_counts, read_observations

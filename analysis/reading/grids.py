@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
@@ -30,7 +31,8 @@ TOP = 300  # rows from which a file's layout is judged
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # Left to choose among all code pages, a detector takes short Western files for Cyrillic or Czech.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "cp932", "gb18030", "cp949"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]
+_ENCODINGS = [*_UNICODE, "cp1252", "latin-1", "cp932", "gb18030", "cp949"]
 _TEXT = np.dtypes.StringDType()
 
 
@@ -43,6 +45,11 @@ class Grid:
     sheet: str | None = None
     separator: str | None = None
     merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        """Which cells are not empty."""
+        return self.cells != ""
 
 
 def read_grids(path: Path, sheet: str | int | None) -> Iterator[Grid]:
@@ -62,10 +69,12 @@ def read_grids(path: Path, sheet: str | int | None) -> Iterator[Grid]:
 def _read_text(content: bytes) -> Grid:
     if max(content.count(b"\n"), content.count(b"\r")) > MOST_ROWS + 1:
         raise _too_large(f"{MOST_ROWS:,} rows")
-    encoding = chardet.detect(content, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS)
-    if not encoding["encoding"]:
+    encoding = chardet.detect(
+        content, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None
+    )["encoding"]
+    if not encoding:
         raise ReadError("This is not a text file. Save it as CSV (UTF-8), or as .xlsx.")
-    with io.TextIOWrapper(io.BytesIO(content), encoding["encoding"], errors="replace") as lines:
+    with io.TextIOWrapper(io.BytesIO(content), encoding) as lines:
         top = list(islice(lines, TOP))
         if top and (declared := re.fullmatch(r'"?sep=(.)"?[,;\s]*', top[0], re.IGNORECASE)):
             separator, top[0] = declared[1], "\n"

@@ -69,7 +69,7 @@ class Table:
 
 def find_table(grid: Grid, column: str | None, missing: Collection[str]) -> Table:
     """Locate the table under any titles. Its header is the row that names `column`, if one does."""
-    places = np.flatnonzero((grid.cells != "").any(axis=1))[:TOP]
+    places = np.flatnonzero(grid.filled.any(axis=1))[:TOP]
     if not places.size:
         raise ReadError("There is nothing in it.")
     rows: list[list[str]] = grid.cells[places].tolist()
@@ -82,11 +82,19 @@ def find_table(grid: Grid, column: str | None, missing: Collection[str]) -> Tabl
         _refuse_year_as_name(rows[first:], places[first], numeric)
         return Table(grid, None, places[first], [""] * len(rows[0]), numeric)
 
-    names, below = rows[found], rows[found + 1 :]
+    names, header, start = rows[found], places[found], places[found] + 1
+    for (top, left), (bottom, _) in grid.merged:
+        if top <= header <= bottom and top < bottom < header + 3 and left < len(names):
+            # Names in two tiers: one that is merged downward belongs to both.
+            names[left] = grid.cells[top, left]
+            start = max(start, bottom + 1)
+    for tier in grid.cells[header + 1 : start].tolist():
+        names = [lower or upper for upper, lower in zip(names, tier, strict=True)]
+    below = [row for row, place in zip(rows, places, strict=True) if place >= start]
     if len(below) > 1 and not names[-1] and _has_row_names(grid, places[found:]):
         names = ["", *names[:-1]]
     numeric = [i for i, cells in enumerate(zip(*below, strict=True)) if _holds_numbers(cells)]
-    return Table(grid, places[found], places[found] + 1, names, numeric)
+    return Table(grid, header, start, names, numeric)
 
 
 def _holds_numbers(cells: Collection[str]) -> bool:

@@ -1,8 +1,9 @@
-"""Choose a table's rows and columns, and accept only what is plainly a count."""
+"""The reader's two entry points, and what they return."""
 
 import os
+import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,14 +11,16 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from analysis.reading.cells import NOT_AVAILABLE, decimal_mark, folded, is_ambiguous, to_number
-from analysis.reading.extras import find_notes, find_summaries, last_row_is_total
-from analysis.reading.grids import MOST_ROWS, read_grids
-from analysis.reading.headers import Table, find_table
-from analysis.reading.problems import ReadError, counted, listed, name_rows, quoted
+from analysis.reading.cells import NOT_AVAILABLE, folded
+from analysis.reading.columns import Column, refuse_bad_cells
+from analysis.reading.grids import MOST_ROWS
+from analysis.reading.problems import ReadError, counted, name_rows, quoted
+from analysis.reading.selection import Selection
+from analysis.reading.sheets import choose_table
 
-LARGEST_COUNT = 10_000_000
 MOST_OBSERVATIONS = 1_000_000_000
+
+_FREQUENCY = re.compile(r"fr[eé]q(uenc[ey]|uencies|\.)?|häufigkeit|frecuencia")
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,278 +144,54 @@ def read_observations(
     place = quoted(path.name)
     try:
         roles = {"count": column, "frequency": frequency, "effort": effort}
-        table, columns = _choose_table(path, sheet, roles, conditions, absent)
+        table, places = choose_table(path, sheet, roles, conditions, absent)
         if table.grid.sheet:
             place += f", sheet {quoted(table.grid.sheet)}"
-        reader = _Reader(table, columns, absent, decimal)
-        reader.drop_extras(last_row, wanted={folded(value) for _, value in conditions})
-        reader.select(conditions)
-        return reader.finish(round, allow_zero)
+        columns = {role: Column(table, i, absent, decimal) for role, i in places.items()}
+        selection = Selection(table, columns)
+        selection.drop_extras(last_row, wanted={folded(value) for _, value in conditions})
+        selection.keep_where(conditions)
+        selection.drop_missing()
+        refuse_bad_cells(columns, selection.rows, round, allow_zero)
+        _refuse_unnamed_tally(selection)
+        return _collect(selection)
     except ReadError as error:
         raise ReadError(f"{place}: {error}") from None
 
 
-def _choose_table(
-    path: Path,
-    sheet: str | None,
-    roles: Mapping[str, str | None],
-    conditions: Sequence[tuple[str, str]],
-    absent: frozenset[str],
-) -> tuple[Table, dict[str, int]]:
-    """Find the one sheet that has the columns, and each column's position in it."""
-    names = {role: str(name) for role, name in roles.items() if name is not None}
-    usable, unclear, errors = [], [], {}
-    for grid in read_grids(path, sheet):
-        table = None
-        try:
-            table = find_table(grid, next(iter(names.values()), None), absent)
-            columns = {role: table.find(name) for role, name in names.items()}
-            filters = [table.find(name) for name, _ in conditions]
-            if "count" not in columns:
-                columns["count"] = table.only_candidate([*columns.values(), *filters])
-            usable.append((table, columns))
-        except ReadError as error:
-            if (grid.cells != "").any():
-                errors[grid.sheet] = str(error)
-            if table and table.numeric and "count" not in names:
-                unclear.append(grid.sheet)
-    sheets = [table.grid.sheet for table, _ in usable] + unclear
-    if len(sheets) > 1:
-        raise ReadError(
-            f"The data could be on any of the sheets {listed(quoted(str(s)) for s in sheets)}. "
-            "Choose one with --sheet."
+def _refuse_unnamed_tally(selection: Selection) -> None:
+    """Refuse to read a tally's classes as if each had occurred once."""
+    table, count = selection.table, selection.columns["count"]
+    values = count.values[selection.rows]
+    if len(selection.columns) == 1 and len(values) > 2 and (np.diff(values) > 0).all():
+        for place in table.numeric:
+            if place != count.place and _FREQUENCY.fullmatch(folded(table.name(place))):
+                name = quoted(table.name(place))
+                raise ReadError(
+                    f"This looks like a tally: {count.name} lists each value once, beside {name}. "
+                    f"Add --frequency {name}; or, if it is not a tally, rename that column."
+                )
+
+
+def _collect(selection: Selection) -> Observations:
+    notes, changes, rows = selection.notes, selection.changes, selection.rows
+    names = {role: selection.table.name(each.place) for role, each in selection.columns.items()}
+    values = {role: each.values[rows] for role, each in selection.columns.items()}
+    if (fractional := rows[values["count"] % 1 != 0]).size:
+        changes.append(
+            f"Rounded {counted(fractional.size, 'fractional value')} ({name_rows(fractional)})."
         )
-    if not usable:
-        each = [f"On sheet {quoted(s)}: {text}" if s else text for s, text in errors.items()]
-        raise ReadError(" ".join(each[:5]) or "There is nothing in it.")
-    if len(set(usable[0][1].values())) < len(usable[0][1]):
-        raise ReadError("--column, --frequency and --effort must name different columns.")
-    return usable[0]
-
-
-class _Column:
-    """A column's cells, with each distinct text interpreted once."""
-
-    def __init__(self, table: Table, place: int, absent: frozenset[str], mark: str | None) -> None:
-        self.name, self.texts = quoted(table.name(place)), table.grid.cells[:, place]
-        codes, distinct = pd.factorize(self.texts.astype(object))
-        body = distinct[pd.unique(codes[table.start :])]
-        mark = mark or decimal_mark(body)
-        values = np.array([to_number(text, mark or ".") for text in distinct])
-        gone = np.isin(values, [to_number(marker, mark or ".") for marker in absent])
-        gone[np.isnan(values)] = [folded(text) in absent for text in distinct[np.isnan(values)]]
-        # Between commas a point is a decimal point, unless it is 1.000 among whole numbers.
-        points = table.grid.separator == ","
-        bare = any(text.isdigit() for text in body)
-        unsure = [
-            not mark
-            and is_ambiguous(text)
-            and not (points and "." in text and not (bare and text.endswith("000")))
-            for text in distinct
-        ]
-        self.values = np.where(gone, np.nan, values)[codes]
-        self.absent, self.ambiguous = gone[codes], (np.array(unsure) & ~gone)[codes]
-
-    def describe(self, rows: np.ndarray) -> str:
-        """Name rows of this column, with some of what they hold."""
-        examples = pd.unique(self.texts[rows].astype(object))[:4]
-        return f"{name_rows(rows)} ({listed(map(quoted, examples))})"
-
-
-class _Reader:
-    """Narrow a table's rows down to the observations, keeping an account of each step."""
-
-    def __init__(
-        self, table: Table, places: dict[str, int], absent: frozenset[str], mark: str | None
-    ) -> None:
-        self.table, self.places = table, places
-        self.columns = {role: _Column(table, i, absent, mark) for role, i in places.items()}
-        self.notes, self.changes = list[str](), list[str]()
-        filled = table.grid.cells != ""
-        used = np.flatnonzero(filled.any(axis=1))
-        self.rows = used[used >= table.start]
-        self.one_column = filled[table.start :].any(axis=0).sum() == 1
-        if not self.rows.size:
-            raise ReadError("There are no rows of data under the column names.")
-        titles = used[used < (table.start if table.header is None else table.header)]
-        if titles.size:
-            self.notes.append(f"Skipped {name_rows(titles)}, above the table.")
-        if table.header is None:
-            self.notes.append(
-                f"There are no column names: the data start in row {table.start + 1}."
-            )
-
-    def drop_extras(self, last_row: str | None, wanted: set[str]) -> None:
-        """Set aside notes and totals, and refuse rows whose cells may have slipped sideways."""
-        table, everything = self.table, self.rows
-        role = "frequency" if "frequency" in self.places else "count"  # the one that adds up
-        place, values = self.places[role], self.columns[role].values
-        notes = find_notes(table, self.rows, place, values[self.rows])
-        self._leave_out(notes, "notes, units or repeated column names")
-        rows = self.rows
-        if not rows.size:
-            return
-        totals = find_summaries(table, rows, place, values[rows], wanted)
-        if last_row:
-            totals[-1] = last_row == "total"
-        elif not totals.all():
-            kept = np.flatnonzero(~totals)
-            is_tally = role == "frequency"
-            if not totals[kept[-1] :].any() or kept[-1] == len(kept) - 1:
-                body = rows[kept]
-                totals[kept[-1]] = last_row_is_total(table, body, place, values[body], is_tally)
-        self._leave_out(totals, "a total or other summary")
-        self._refuse_overflow()
-        if self.one_column and self.rows.size:  # where a blank row is an empty cell
-            blank = np.setdiff1d(np.arange(self.rows[0], self.rows[-1]), everything, True)
-            self.rows = np.sort(np.r_[self.rows, blank])
-
-    def select(self, conditions: Sequence[tuple[str, str]]) -> None:
-        """Keep the rows that meet the conditions."""
-        choices: dict[int, list[str]] = {}
-        for name, value in conditions:
-            choices.setdefault(self.table.find(name), []).append(value)
-        for place, values in choices.items():
-            name, cells = quoted(self.table.name(place)), self.table.grid.cells[:, place].copy()
-            for (top, left), (bottom, right) in self.table.grid.merged:
-                if left <= place <= right and top < len(cells):
-                    cells[top : bottom + 1] = self.table.grid.cells[top, left]
-            codes, distinct = pd.factorize(cells[self.rows].astype(object))
-            keys = [_key(text) for text in distinct]
-            for value in values:
-                if _key(value) not in keys:
-                    among = (
-                        " among the rows selected so far" if place != next(iter(choices)) else ""
-                    )
-                    raise ReadError(
-                        f"--where matches nothing: {name} is never {quoted(value)}{among}. "
-                        f"Its values are {listed(map(quoted, sorted(distinct)))}."
-                    )
-            targets = set(map(_key, values))
-            matches = np.array([key in targets for key in keys])
-            keep = matches[codes]
-            spellings = " or ".join(map(quoted, distinct[matches][:10]))
-            self.notes.append(
-                f"Kept the rows where {name} is {spellings}: {keep.sum():,} of {len(keep):,}."
-            )
-            unknown = ~keep & (cells[self.rows] == "") & ~self.columns["count"].absent[self.rows]
-            if unknown.any():
-                self._record(self.rows[unknown], f"{name} is empty")
-            self.rows = self.rows[keep]
-
-    def finish(self, rounding: bool, allow_zero: bool) -> Observations:
-        """Leave out missing values, refuse impossible ones, and return the rest."""
-        count, frequency, effort = map(self.columns.get, ["count", "frequency", "effort"])
-        assert count
-        if frequency:
-            self.rows = self.rows[frequency.values[self.rows] != 0]
-        for column in filter(None, [count, frequency, effort]):
-            self._leave_out(column.absent[self.rows], f"{column.name} is empty or marked missing")
-        self._refuse_bad_cells(rounding, allow_zero)
-        if effort:
-            idle = effort.values[self.rows] == 0
-            self._leave_out(idle, f"{effort.name} is 0 and nothing was counted")
-        if not self.rows.size:
-            hint = " Formulas count as empty until a spreadsheet program has saved their results."
-            raise ReadError(
-                f"No values are left in {count.name}. {' '.join(self.changes)}".strip()
-                + (hint if self.table.grid.sheet else "")
-            )
-        values = count.values[self.rows]
-        if (fractional := self.rows[values % 1 != 0]).size:
-            self.changes.append(
-                f"Rounded {counted(fractional.size, 'fractional value')} ({name_rows(fractional)})."
-            )
-        times = frequency.values[self.rows] if frequency else np.ones(len(values))
-        if times.sum() > MOST_OBSERVATIONS:
+    if "frequency" in values:
+        if values["frequency"].sum() > MOST_OBSERVATIONS:
             raise ReadError(f"The tally is past the limit of {MOST_OBSERVATIONS:,} observations.")
-        rows = pd.DataFrame({"count": np.floor(values + 0.5), "frequency": times}, self.rows + 1)
-        rows = rows.astype("int64").rename_axis("row")
-        if effort:
-            rows.insert(1, "effort", effort.values[self.rows])
-        if frequency:
-            self.notes.append(f"{frequency.name} gives the number of times each value occurred.")
-        names = {role: self.table.name(place) for role, place in self.places.items()}
-        return Observations(
-            rows,
-            names["count"],
-            names.get("effort"),
-            self.table.grid.sheet,
-            tuple(self.notes),
-            tuple(self.changes),
-        )
-
-    def _refuse_bad_cells(self, rounding: bool, allow_zero: bool) -> None:
-        """Report every kind of fault at once, so that one more run is enough."""
-        faults = []
-        for role, column in self.columns.items():
-            values, unsure = column.values[self.rows], column.ambiguous[self.rows]
-            with np.errstate(invalid="ignore"):
-                fractional = (values > 0) & (values % 1 > 0)
-            code = "If such a value marks missing data, add --missing {}; otherwise correct it."
-            checks = [
-                (np.isnan(values), "text that is not a number", code),
-                (values < 0, "negative values", code),
-                (
-                    unsure,
-                    "numbers that could be either thousands or decimals",
-                    'Name the decimal mark with --decimal "." or --decimal ",".',
-                ),
-            ]
-            if role == "count":
-                advice = "If they are estimates, --round takes the nearest whole number."
-                zero = (values == 0) | (rounding & (values > 0) & (values < 0.5))
-                checks += [
-                    (fractional & (not rounding), "fractional values", advice),
-                    (values > LARGEST_COUNT, f"values past the limit of {LARGEST_COUNT:,}", code),
-                    (
-                        zero & (not allow_zero),
-                        "groups with no animals",
-                        "Leave them out with --missing {}, or use the counts report.",
-                    ),
-                ]
-            elif role == "frequency":
-                checks += [(fractional, "fractional values", "A frequency is a whole number.")]
-            else:
-                seen = self.columns["count"].values[self.rows] > 0
-                extreme = (values > 1e15) | ((values > 0) & (values < 1e-15))
-                checks += [
-                    ((values == 0) & seen, "no effort for a count above 0", "Correct the file."),
-                    (extreme, "values too large or too small to be effort", code),
-                ]
-            for found, fault, advice in checks:
-                if (rows := self.rows[found if found is unsure else found & ~unsure]).size:
-                    example = quoted(column.texts[rows[0]])
-                    faults.append(
-                        f"{column.name} has {fault} in {column.describe(rows)}. "
-                        + advice.format(example)
-                    )
-        if faults:
-            raise ReadError("\n".join(faults))
-
-    def _refuse_overflow(self) -> None:
-        grid, header = self.table.grid, self.table.header
-        if header is None or not grid.separator:
-            return
-        named = [i + 1 for i, name in enumerate(self.table.names) if name]
-        width = max(grid.lengths[header], *named)
-        if (rows := self.rows[(grid.cells[:, width:] != "").any(axis=1)[self.rows]]).size:
-            raise ReadError(
-                f"There are more cells in {name_rows(rows)} than column names in row {header + 1}, "
-                "so values may be under the wrong names. Name every column, and put quotation "
-                f"marks around any cell that contains the separator ({grid.separator!r})."
-            )
-
-    def _leave_out(self, unwanted: np.ndarray, reason: str) -> None:
-        if unwanted.any():
-            self._record(self.rows[unwanted], reason)
-            self.rows = self.rows[~unwanted]
-
-    def _record(self, rows: np.ndarray, reason: str) -> None:
-        self.changes.append(f"Left out {counted(len(rows), 'row')}: {reason} ({name_rows(rows)}).")
-
-
-def _key(text: str) -> str | float:
-    """Make ``Lion`` match ``lion``, and 1 match 1.0."""
-    number = to_number(text.strip())
-    return folded(text) if np.isnan(number) or abs(number) > 1e15 else number
+        notes.append(f"{quoted(names['frequency'])} gives the number of times each value occurred.")
+    values |= {"count": np.floor(values["count"] + 0.5), "frequency": values.get("frequency", 1)}
+    table = pd.DataFrame(values, pd.Index(rows + 1, name="row"))
+    return Observations(
+        table.astype({"count": "int64", "frequency": "int64"}),
+        names["count"],
+        names.get("effort"),
+        selection.table.grid.sheet,
+        tuple(notes),
+        tuple(changes),
+    )

@@ -81,6 +81,11 @@ READABLE = {
     "mean under the total": (WIDE + "Total,,15\nPer day,,5\n", {}),
     "extremes first": (SITES + "Min,3\nMax,8\nMean,5\n", {}),
     "details below": (SITES + "\nObservers,2\nYear,2024\n", {}),
+    "summary in the margin": ("n,,,\n3,,Total,15\n8,,Mean,5\n4,,n,3\n", {}),
+    "summary table": (SITES + "\nSummary by coast\nEast,10\nWest,4\n", {}),
+    "untitled summary table": (SITES + "\ncoast,birds\nEast,11\nWest,4\n", {}),
+    "second block of data": (SITES.replace("C", "\nJune\nC"), {}),
+    "declared total above a mean": ("n,\n3,\n8,\n4,\n15,\n2.6,stdev\n", {"last_row": "total"}),
     "totals asked for": (
         "age,n\ncalf,1\nadult,2\ntotal,3\ncalf,1\nadult,7\ntotal,8\ncalf,0\nadult,4\ntotal,4\n",
         {"where": {"age": "Total"}},
@@ -117,6 +122,11 @@ REFUSED = {
     "row after a quoted newline": ('s,n\n"a\nb",3\nc,x\n', {}, "row 3 "),
     "perhaps a total": ("3\n8\n4\n15\n", {}, "15 in row 4.*--last-row"),
     "perhaps a stale total": (WIDE + "4/5,D,2\n,,19\n", {}, "19 in row 6.*--last-row"),
+    "perhaps a site": (SITES + "D,5\nE,6\nFir,26\n", {}, "26 in row 7.*--last-row"),
+    "a remark last": ("n\n3\n4\nlarge flock of about 50\n", {}, "row 4"),
+    "every code at once": ("n\n3\n-1\n-9\n", {}, '--missing "-1" --missing "-9"'),
+    "effort as a time": ("n,h\n3,1:30\n2,0:45\n", {"effort": "h"}, "plain number"),
+    "a tally": ("size,Freq\n1,9\n2,5\n4,1\n", {"column": "size"}, '--frequency "Freq"'),
     "perhaps a name": ("2024\n3\n8\n", {}, "--column 2024"),
     "unclear": ("site,a,b\nA,1,2\nB,3,4\n", {}, 'candidates are: "a" and "b"'),
     "only years": ("year,n\n2001,\n2002,\n", {}, "not clear"),
@@ -182,6 +192,18 @@ def test_an_accent_far_down_a_windows_file(save):
 def test_says_how_many_were_left_out_and_where(save):
     with pytest.warns(UserWarning, match=re.escape("2 rows") + r".*\(rows 3 and 5\)"):
         assert read_counts(save("n\n3\n\n8\nNA\n4\n\n\n")).tolist() == [3, 8, 4]
+
+
+def test_says_what_the_missing_cells_held(save):
+    (change,) = read_observations(save("n\n3\nNA\n-1\n\n-1\n4\n"), missing=-1).changes
+    assert change.endswith('(rows 3-6). They are 2 "-1", 1 "NA" and 1 empty.')
+
+
+@pytest.mark.parametrize(
+    ("text", "other"), [(WIDE + "4/5,A,15\n", "total"), ("n\n5\n6\n7\n8\n9\n35\n", "data")]
+)
+def test_a_last_value_that_is_the_sum_is_never_passed_in_silence(save, text, other):
+    assert read_observations(save(text)).notes[-1].endswith(f"add --last-row {other}.")
 
 
 def test_rows_without_effort_are_accounted_for(save):

@@ -78,6 +78,18 @@ def test_a_merged_label_covers_its_rows_but_a_merged_count_is_one(save):
     assert found.rows["count"].to_dict() == {2: 3, 3: 8}
 
 
+@pytest.mark.parametrize(("column", "expected"), [("adults", [3, 8]), ("boats", [1, 2])])
+def test_names_in_two_tiers(save, column, expected):
+    def merge(book):
+        for cells in ["A1:A2", "B1:B2", "C1:D1"]:
+            book["Pods"].merge_cells(cells)
+
+    names = [["Species", "Boats", "Group"], [None, None, "Adults", "Calves"]]
+    path = save(merge, Pods=[*names, ["Orca", 1, 3, 0], ["Orca", 2, 8, 1]])
+    found = read_observations(path, column, where={"species": "orca"})
+    assert (found.rows["count"].tolist(), found.changes) == (expected, ())
+
+
 def test_a_damaged_workbook(tmp_path):
     (tmp_path / "pods.xlsx").write_bytes(b"size\n3\n")
     with pytest.raises(ValueError, match="not a workbook"):

@@ -1,4 +1,4 @@
-"""Tell the rows that are not observations: totals, statistics, repeated names and notes.
+"""Tell the rows that sum up other rows: totals, subtotals and statistics.
 
 A word alone is weak evidence: "Max" may be the observer, "Sum" the season and "Average" the
 visibility. So a row is judged by its label, its place and its arithmetic together.
@@ -12,8 +12,7 @@ from string import digits
 import numpy as np
 
 from analysis.reading.cells import folded, is_entry, is_number, to_number
-from analysis.reading.headers import UNIT, Table
-from analysis.reading.problems import ReadError
+from analysis.reading.headers import Table
 
 _TOTAL = (
     r"(grand |sub[- ]?)?tota+l(s|es?|t)?|totaux|sous-total|(zwischen|gesamt)?summe|(ins)?gesamt"
@@ -32,33 +31,29 @@ _KINDS = {
 }
 _LABEL = re.compile("|".join(f"(?:{pattern})" for pattern in _KINDS.values()))
 _PUNCTUATION = " .,:;/-–=*()"
-_NOTE = re.compile(r"[*†#`].*|(notes?|source|nb)\b.*|\D+: .*|(\S+ ){3}.*", re.DOTALL)
+_HEADING = re.compile(
+    r"summar(y|ies)\b.*|(totals?|sums?|means?|averages?) (by|per) .*|totals|row labels"
+)
 
 
-def find_notes(table: Table, rows: np.ndarray, column: int, values: np.ndarray) -> np.ndarray:
-    """Mark the `rows` that are repeated names, units, comments or notes under the table."""
-    cells, found = table.grid.cells, np.zeros(len(rows), bool)
-    numbers = np.flatnonzero(~np.isnan(values))
-    if table.header is not None:
-        name = folded(table.names[column])
-        texts = cells[rows, column]
-        wordy = np.isnan(values) | is_number(name)
-        repeats = [text for text in set(texts[wordy].tolist()) if name and folded(text) == name]
-        for i in np.flatnonzero(np.isin(texts, repeats)).tolist():
-            found[i] = not is_number(name) or (
-                len(table.names) > 1 and cells[rows[i]].tolist() == table.names
-            )
-        found[0] |= bool(UNIT.fullmatch(texts[0]))
-    if column or len(table.names) == 1:
-        comments = np.strings.startswith(cells[:, 0], "# ")[rows]
-        found |= comments & ((cells[:, column] == "")[rows] | (column == 0))
-
-    apart = False
-    for i in range(numbers[-1] + 1 if numbers.size else len(rows), len(rows))[-100:]:
-        apart |= rows[i] > rows[i - 1] + 1
-        row, own = list(filter(None, cells[rows[i]].tolist())), cells[rows[i], column]
-        signs = [apart, len(row) == 1, bool(_NOTE.fullmatch(" ".join(row)))]
-        found[i] |= sum(signs) >= 2 and not (own and is_entry(own))
+def find_summary_tables(table: Table, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Mark small tables that follow a blank row and a heading, and sum up the data above."""
+    found, numeric = np.zeros(len(rows), bool), np.isfinite(values)
+    numbers, running = np.flatnonzero(numeric), np.where(numeric, values, 0).cumsum()
+    starts = np.flatnonzero(np.diff(rows) > 1) + 1
+    ends = np.r_[starts, len(rows)]
+    for start in starts[~numeric[starts]].tolist():
+        above = numbers.searchsorted(start)
+        if not 0 < above < len(numbers) or numbers[above] > start + 3:
+            continue
+        end = ends[ends.searchsorted(numbers[above], "right")]
+        heading = table.grid.cells[rows[start : numbers[above]]].ravel().tolist()
+        titled = any(_HEADING.fullmatch(folded(cell)) for cell in heading if cell)
+        # Sums by group come to the total above, or twice that with a total of their own.
+        total, own = running[start], running[end - 1] - running[start]
+        adds_up = total >= 10 and own in (total, 2 * total) and end == len(rows)
+        is_short = 2 * (numbers.searchsorted(end) - above) <= above + 2
+        found[start:end] = is_short and (titled or (adds_up and heading != table.names))
     return found
 
 
@@ -66,7 +61,7 @@ def find_summaries(
     table: Table, rows: np.ndarray, column: int, values: np.ndarray, wanted: Collection[str]
 ) -> np.ndarray:
     """Mark the `rows` that sum up others. A label that is `wanted` by --where marks data."""
-    labels, last = _labels(table, rows, wanted), len(rows) - 1
+    labels, last = _labels(table, rows, column, wanted), len(rows) - 1
     uses = Counter(label for label, _ in labels.values())
     unlabelled = _lack_their_labels(table, rows, column)
     footer = last + 1  # where the labelled rows at the end begin
@@ -120,38 +115,39 @@ def find_summaries(
     return found
 
 
-def last_row_is_total(
+def judge_last_row(
     table: Table, rows: np.ndarray, column: int, values: np.ndarray, is_tally: bool
-) -> bool:
-    """Judge a last row that has no telling label, and refuse if it could be either."""
+) -> tuple[bool | None, str | None]:
+    """Say whether a last row with no telling label is a total, and any ground for doubt.
+
+    The verdict is None if the row could well be either.
+    """
     above, last = values[:-1][np.isfinite(values[:-1])], values[-1]
     if len(above) < 2 or not last > 0:
-        return False
+        return False, None
     cells = table.grid.cells
     row, recent = cells[rows[-1]], cells[rows[-1000:-1]]
     apart = rows[-1] > rows[-2] + 1 and (np.diff(rows[:-1]) == 1).all()
-    if abs(last - above.sum()) > 1e-6 * last:
+    subject = f"The last value, {row[column]} in row {rows[-1] + 1},"
+    if not _same(last, above.sum()):
         always = (recent != "").all(axis=0)
         always[column] = False
         lacks = row[always] == ""
         if not (lacks.any() and (apart or (lacks.all() and len(above) > 3 and last > above.max()))):
-            return False
-        doubt = "lacks details that every other row has"
+            return False, None
+        doubt = f"{subject} lacks details that every other row has"
     else:
+        doubt = f"{subject} is the sum of the rows above it"
         beside = [i for i in range(len(row)) if i != column and row[i]]
         if len(above) > 2 and any(_adds_up(cells[rows, i]) for i in beside if is_number(row[i])):
-            return True
+            return True, None
         if is_tally or any(is_entry(row[i]) or row[i] in recent[:, i] for i in beside):
-            return False  # it has a date, a number or a category, as an observation does
-        if (apart and not beside) or (len(above) >= 5 and last >= max(20, 2 * above.max())):
-            return True
+            return False, doubt  # it has a date, a number or a category, as an observation does
+        if not beside and (apart or (len(above) >= 5 and last >= max(20, 2 * above.max()))):
+            return True, doubt
         if last < 10 and np.count_nonzero(above) < 3:
-            return False  # 1, 2, 3
-        doubt = "is the sum of the rows above it"
-    raise ReadError(
-        f"The last value, {row[column]} in row {rows[-1] + 1}, {doubt}, so it may be a total. "
-        "Say which it is with --last-row total or --last-row data."
-    )
+            return False, doubt  # 1, 2, 3
+    return None, doubt
 
 
 def _adds_up(texts: np.ndarray) -> bool:
@@ -183,26 +179,39 @@ def _is_new(table: Table, rows: np.ndarray, column: int) -> bool:
     return not any(len(cell) < 4 or is_entry(cell) or cell in recent for cell in others)
 
 
-def _labels(table: Table, rows: np.ndarray, wanted: Collection[str]) -> dict[int, tuple[str, int]]:
+def _labels(
+    table: Table, rows: np.ndarray, column: int, wanted: Collection[str]
+) -> dict[int, tuple[str, int]]:
     """Find each row's leftmost word that might announce a summary, and the column it is in."""
     labels = {}
     for place in reversed(range(len(table.names))):
-        texts = table.grid.cells[:, place].astype(object)[rows].tolist()
-        # Without their digits, a column's dates, numbers and codes come down to a few stems.
+        texts = table.grid.cells[:, place].tolist()
+        if (joined := "".join(texts)).isascii() and not joined.lower().islower():
+            continue  # no letters: a quick way past a million numbers or dates
+        # Without their digits, a column's codes and dates come down to a few stems.
         stems = {text.strip(_PUNCTUATION + digits) for text in set(texts)}
         stems = {stem for stem in stems if _LABEL.fullmatch(folded(stem[:60]))}
-        for i, text in enumerate(texts if stems else []):
-            if text.strip(_PUNCTUATION + digits) in stems:
-                label = folded(text.strip(_PUNCTUATION))
+        for i, row in enumerate(rows.tolist() if stems else []):
+            likely = texts[row].strip(_PUNCTUATION + digits) in stems
+            if likely and not _is_in_margin(table, row, place, column):
+                label = folded(texts[row].strip(_PUNCTUATION))
                 outranked = i in labels and len(label) < 4  # "N" for north, beside "Total"
                 if _LABEL.fullmatch(label) and label not in wanted and not outranked:
                     labels[i] = (label, place)
     return labels
 
 
+def _is_in_margin(table: Table, row: int, place: int, column: int) -> bool:
+    """Tell whether a label to the right of the table goes with a number of its own."""
+    following = place + 1
+    if not column < place < len(table.names) - 1 or table.names[following]:
+        return False
+    return table.header is not None and is_number(table.grid.cells[row, following])
+
+
 def _lack_their_labels(table: Table, rows: np.ndarray, column: int) -> np.ndarray:
     """Mark rows that are blank wherever most rows say what, where or when was counted."""
-    blank = (table.grid.cells == "")[rows]
+    blank = ~table.grid.filled[rows]
     usual = [i for i, share in enumerate(blank.mean(axis=0)) if i != column and share <= 1 / 3]
     usual = [i for i in usual if i not in table.numeric] or usual
     return blank[:, usual].all(axis=1) & bool(usual)
