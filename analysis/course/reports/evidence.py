@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtri
 
 from analysis import Fit, FitError, Model, fit, models
+from analysis.course.reports.source import Source
 
 LEVEL = 0.05  # of the fit check and of the test
 FEW = 20  # with fewer observations, a fit check can hardly see extra variation
@@ -16,22 +17,10 @@ FEW = 20  # with fewer observations, a fit check can hardly see extra variation
 EXTRA_VARIATION = chdtri(1, 2 * LEVEL)
 REPLICATES = 999
 SEED = 1
+_SHIFT = {"schools": 1, "counts": 0}
 
 NO_BIAS, SATURATING, PROPORTIONAL = "no size bias", "saturating detection", "proportional detection"
 POISSON, NEGATIVE_BINOMIAL = "Poisson", "negative binomial"
-
-
-@dataclass(frozen=True)
-class Source:
-    """Where the data came from, and what the reader had to say about them."""
-
-    file: str
-    column: str
-    sheet: str | None = None
-    effort: str | None = None
-    notes: tuple[str, ...] = ()
-    changes: tuple[str, ...] = ()
-    serial_correlation: float | None = None  # between neighbouring rows, if beyond chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +91,6 @@ class Evidence:
         return np.asarray(self.tally.get("effort", np.ones(len(self.tally))), float)
 
     @property
-    def plain_mean(self) -> float:
-        """The total count over the total effort."""
-        weights = self.tally["frequency"].to_numpy(float)
-        return float(weights @ self.tally["count"] / (weights @ self.effort))
-
-    @property
     def headlines(self) -> dict[str | None, Candidate | None]:
         """For each assumption about detection, the model to quote, if any is good enough."""
         return {simple.assumption: _choose(simple, wide, self.n) for simple, wide in self.pairs}
@@ -140,9 +123,6 @@ class Evidence:
         ]
         names = ["model", "mean", "lower", "upper", "loglik", "aic"]
         return pd.DataFrame([dict(zip(names, row, strict=False)) for row in rows], columns=names)
-
-
-_SHIFT = {"schools": 1, "counts": 0}
 
 
 def weigh(
@@ -197,15 +177,13 @@ def _assess(blank: Candidate, tally: pd.DataFrame, shift: int, null: float | Non
         test = fitted.test(**hypothesis) if hypothesis else None
     except FitError:
         test = None  # the report says that it could not be done
-    # With no more classes than the fit can match, passing the check would mean nothing.
-    telling = check.pvalue <= LEVEL or len(check.table()) > fitted.k + 1
     return replace(
         blank,
         fit=fitted,
         mean=fitted.estimate[name] + shift,
         lower=lower + shift,
         upper=upper + shift,
-        check=check if telling else None,
+        check=None if math.isnan(check.pvalue) else check,
         test=test,
     )
 

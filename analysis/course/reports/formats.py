@@ -2,6 +2,7 @@
 
 import math
 
+from analysis.course.reports.describing import Guide
 from analysis.course.reports.evidence import Candidate
 
 
@@ -24,11 +25,13 @@ def estimate_and_ends(mean: float, lower: float, upper: float) -> list[str]:
     return [number(v, None if 0 < v < mean / 20 else decimals) for v in (mean, lower, upper)]
 
 
-def with_interval(candidate: Candidate) -> str:
-    """Write a model's mean and its interval, for a sentence."""
-    mean, lower, upper = estimate_and_ends(candidate.mean, candidate.lower, candidate.upper)
+def with_interval(estimate: Candidate | Guide) -> str:
+    """Write a mean and its interval, if it has one, for a sentence."""
+    mean, lower, upper = estimate_and_ends(estimate.mean, estimate.lower, estimate.upper)
+    if math.isnan(estimate.lower):
+        return mean
     span = f"from {lower}, with no upper limit" if upper == "∞" else f"{lower} to {upper}"
-    return f"{mean} (95% interval {span})"
+    return f"{mean} ({'rough ' * isinstance(estimate, Guide)}95% interval {span})"
 
 
 def p_value(p: float) -> str:

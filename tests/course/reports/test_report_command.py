@@ -11,7 +11,7 @@ import pytest
 
 from analysis.course.cli import main
 from analysis.course.execution import Run, execute
-from analysis.course.reports import building
+from analysis.course.reports import building, source
 from analysis.reading import read_observations
 
 # Text that means something to Python, Markdown, HTML, Typst, Matplotlib or a spreadsheet.
@@ -95,25 +95,31 @@ def test_a_mistake_leaves_the_last_report_intact(written, tmp_path, capsys, text
     assert contents(out) == before
 
 
-def observe(tmp_path, **columns):
+def condense(tmp_path, **columns):
     pd.DataFrame(columns).to_csv(tmp_path / "data.csv", index=False)
-    return read_observations(tmp_path / "data.csv", "n", effort="h" if "h" in columns else None)
+    found = read_observations(tmp_path / "data.csv", "n", effort="h" if "h" in columns else None)
+    return source.condense(found, "data.csv")
 
 
-def test_pooling_efforts_keeps_both_totals(tmp_path):
+@pytest.mark.parametrize("rate", [1, 100_000])
+def test_pooling_efforts_keeps_both_totals_and_adds_no_variation(tmp_path, monkeypatch, rate):
+    monkeypatch.setattr(source, "LONGEST_EXACT_TALLY", 1_000)
     rng = np.random.default_rng(1)
     hours = rng.uniform(1, 2, 5_000)
-    counts = rng.poisson(hours)
-    tally, notes = building._tally(observe(tmp_path, n=counts, h=hours))
-    assert len(tally) < 500
-    assert "efforts" in notes[0]
+    counts = rng.poisson(rate * hours)
+    tally, account = condense(tmp_path, n=counts, h=hours)
+    assert tally["effort"].nunique() < 2_000
+    assert "efforts" in account.notes[0]
     totals = tally["frequency"] @ tally[["count", "effort"]]
     assert totals.tolist() == pytest.approx([counts.sum(), hours.sum()])
+    expected = rate * tally["effort"]
+    pearson = tally["frequency"] @ ((tally["count"] - expected) ** 2 / expected)
+    assert pearson / len(counts) == pytest.approx(1, abs=0.06)
 
 
 def test_a_season_in_the_counts_is_noticed_but_sorting_is_not(tmp_path):
     rng = np.random.default_rng(1)
     seasonal = rng.poisson(10 + 9 * np.sin(np.arange(200) / 20))
-    assert building._serial_correlation(observe(tmp_path, n=seasonal)) > 0.5
+    assert condense(tmp_path, n=seasonal)[1].serial_correlation > 0.5
     for counts in (np.sort(seasonal), rng.permutation(seasonal)):
-        assert building._serial_correlation(observe(tmp_path, n=counts)) is None
+        assert condense(tmp_path, n=counts)[1].serial_correlation is None

@@ -1,0 +1,32 @@
+"""Display sentences and tables in a notebook, so that a user's text in them stays text."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+from IPython.display import display
+
+
+def say(paragraphs: Sequence[str], markup: str = "{}") -> None:
+    """Display plain paragraphs, each set in the Markdown of `markup`."""
+    if paragraphs:
+        markdown = "\n\n".join(markup.format(_as_markdown(text)) for text in paragraphs)
+        display({"text/markdown": markdown, "text/plain": "\n".join(paragraphs)}, raw=True)
+
+
+def _as_markdown(text: str) -> str:
+    r"""Keep text literal. Only a code span stops Jupyter from reading ``$`` or ``\(`` as maths."""
+
+    def protect(found: re.Match[str]) -> str:
+        return f"`{found[1]}`" if found[1] else f"&#{ord(found[0])};"
+
+    unbroken = re.sub(r"\bp ([=<]) ", "p\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
+    return re.sub(r"""([$\\]+)|[][`*_{}<>#|~^@&:/"'\n]|\.(?=[^\d\s])|-(?=-)""", protect, unbroken)
+
+
+def show_table(rows: list[list[str]], columns: list[str]) -> None:
+    """Display a table, unless it has no rows."""
+    if rows:
+        table = pd.DataFrame(rows, columns=columns)
+        html, text = table.to_html(index=False, border=0), table.to_string(index=False)
+        display({"text/html": html, "text/plain": text}, raw=True)
