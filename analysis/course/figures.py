@@ -39,13 +39,13 @@ def show(caption: str, *, alt: str) -> None:
         plt.close(figure)
 
 
-def publish(figure: Figure, caption: str, alt: str, explorer: dict[str, Any] | None = None) -> None:
-    """Display a figure. An ``explorer`` maps MIME types to interactive forms of it."""
-    data = {"text/plain": f"<Figure: {alt}>"} | (explorer or {})
+def publish(figure: Figure, caption: str, alt: str, explorer: str = "") -> None:
+    """Display a figure. An ``explorer`` is an interactive form of it, in HTML."""
+    data = {"text/plain": f"<Figure: {alt}>"}
     described: dict[str, Any] = {"caption": caption, "alt": alt}
     metadata = {"likelihood": described}
     if explorer:
-        described["explorer"] = True
+        data["text/html"], described["explorer"] = explorer, True
     if output_mode() == "handout":
         display(data | {"image/svg+xml": to_svg(figure)}, metadata=metadata, raw=True)
         return

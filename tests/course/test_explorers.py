@@ -42,7 +42,7 @@ def panels(monkeypatch):
 
 
 def frames(output):
-    found = re.findall(r"data:image/webp;base64,([^\"]+)", output["text/html"])
+    found = re.findall(r"data:image/webp;base64,([^\" ]+)", output["text/html"])
     return [np.asarray(Image.open(BytesIO(b64decode(text)))).astype(int) for text in found]
 
 
@@ -50,7 +50,7 @@ def frames(output):
 def test_every_frame_differs_and_the_page_stays_small(name, shown):
     getattr(explorers, name)()
     (output,) = shown
-    _opening, *rest = frames(output)
+    *rest, _opening = frames(output)
     assert len({frame.tobytes() for frame in rest}) == len(rest) >= 9
     assert len(output["text/html"]) < 1_000_000
     assert "<svg" in output["image/svg+xml"]
@@ -71,6 +71,13 @@ def test_redrawing_only_moving_parts_gives_the_same_frames(shown):
     explore(lambda x: place(kept, x), x=[0.2, 0.8], **WORDS)
     explore(lambda x: place(scene(), x), x=[0.2, 0.8], **WORDS)
     assert_allclose(frames(shown[0]), frames(shown[1]))
+
+
+def test_the_still_has_the_moving_parts_that_span_both_panels(shown):
+    left, _ = exploring.two_panels()
+    exploring.moving(link := left.figure.add_artist(plt.Line2D([0, 1], [0, 1], gid="link")))
+    explore(lambda n: link, n=[1, 2], **WORDS)
+    assert 'id="link"' in shown[0]["image/svg+xml"]
 
 
 @pytest.mark.parametrize("mode", ["handout", "stored", "live"])

@@ -70,8 +70,9 @@ def lab(notebook, tmp_path):
             server.terminate()
 
 
-def drive(page, sliders, readouts):
+def drive(page):
     """Check that each slider moves its own picture, and no other, and can bring it back."""
+    sliders, readouts = page.locator(".sliders input"), page.locator(".sliders output")
     expect(sliders).to_have_count(3, timeout=120_000)
     pictures = [page.get_by_alt_text("Left: bars of Poisson"), page.get_by_alt_text("My own bars")]
     opening = [picture.get_attribute("src") for picture in pictures]
@@ -93,17 +94,21 @@ def test_sliders_work_offline_in_the_handout(page, notebook, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.context.set_offline(True)
     page.goto((out / "sliders.html").as_uri())
-    drive(page, page.get_by_role("slider"), page.locator(".sliders output"))
+    drive(page)
     assert all(url.startswith(("file:", "data:")) for url in requests)
 
 
-def test_sliders_work_in_jupyterlab_after_run_all(page, lab):
+def test_sliders_work_in_jupyterlab_after_run_all_and_once_the_kernel_has_gone(page, lab):
     page.goto(lab)
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus === 'idle'"
     )
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
     expect(page.get_by_text("Finished running")).to_be_visible(timeout=120_000)
-    drive(page, page.locator(".jp-OutputArea .noUi-handle"), page.locator(".widget-readout"))
+    drive(page)
     expect(page.locator(".jp-OutputArea img")).to_have_count(2)
     expect(page.locator(".jp-OutputArea em").last).to_have_text("Three bars.")
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.reload()
+    drive(page)

@@ -19,7 +19,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from analysis.course.explorers.sliders import Slider, as_html, as_widget
+from analysis.course.explorers.sliders import Slider, as_html
 from analysis.course.figures import output_mode, publish, screen_width
 from analysis.plots.style import symbol
 
@@ -61,16 +61,19 @@ def explore(
     """
     values = {name: _values(name, given) for name, given in controls.items()}
     sliders = _sliders(values, start or {}, labels or {})
-    mode, camera, frames = output_mode(), _Camera(), []
+    interactive, camera, frames = output_mode() != "stored", _Camera(), []
     for setting in product(*values.values()):
         figure = _draw(draw, dict(zip(values, setting, strict=True)))
-        if mode != "stored":
+        if interactive:
             frames.append(camera.shoot(figure))
 
     opening = zip(values.items(), sliders, strict=True)
     still = _draw(draw, {name: options[slider.start] for (name, options), slider in opening})
-    present = {"handout": as_html, "live": as_widget}.get(mode)
-    publish(still, caption, alt, present and present(sliders, frames, alt, screen_width(still)))
+    html = as_html(sliders, frames, alt, screen_width(still)) if interactive else ""
+    # Saving a figure would leave out the animated parts that belong to none of its axes.
+    for part in still.findobj(Artist.get_animated):
+        part.set_animated(False)
+    publish(still, caption, alt, html)
 
 
 def two_panels(*, left: float = 0.1, gap: float = 0.3, share_y: bool = False) -> tuple[Axes, Axes]:

@@ -9,14 +9,14 @@ from analysis.course.explorers.exploring import explore, moving, two_panels
 from analysis.plots.style import BLUE, GREY, INK, ORANGE, PALE
 
 COUNT = 3  # herring in an hour
-RATE_LABEL = "λ (herring per hour)"
+RATE_LABEL = "Rate, λ (fish per hour)"
 
 
 def probability_and_likelihood() -> None:
     """Explore how one Poisson formula gives both a probability and a likelihood."""
     counts, rates = np.arange(13), np.linspace(0.01, 10, 200)
     left, right = two_panels(gap=0.12, share_y=True)
-    left.set(xlabel="Herring in an hour", ylabel="Probability or likelihood", ylim=(0, 0.4))
+    left.set(xlabel="Count, x (fish in an hour)", ylabel="Probability or likelihood", ylim=(0, 0.4))
     left.set_xticks(counts[::3])
     right.set(xlabel=RATE_LABEL, xlim=(0, 10), title=f"Likelihood: {COUNT} were seen")
     bars = left.bar(counts, 0, 0.85, color=np.where(counts == COUNT, ORANGE, PALE))
@@ -75,13 +75,15 @@ def more_hours() -> None:
     (profile,) = left.plot([], [], color=BLUE, label="Profile")
     (parabola,) = left.plot([], [], color=INK, dashes=(3, 1), linewidth=1.3, label="Wald")
     right.legend(handles=[profile, parabola], loc="lower right", handlelength=1.5, borderpad=0)
-    band = right.axhspan(0, 0.9, color=ORANGE, alpha=0.18, linewidth=0)
+    (band,) = right.barh(0, 0, 0.9, color=ORANGE, alpha=0.18)
     moving(profile, parabola, band, left.title)
 
     def draw(hours: int) -> object:
         profile.set_data(possible, 2 * hours * drop)
         parabola.set_data(rates, ((rates - COUNT) / fits[hours].se["lam"]) ** 2)
-        band.set_y(watches.index(hours) - 0.45)
+        start = fits[hours].interval("lam", method="wald").lower - 0.3
+        end = fits[hours].interval("lam").upper + 0.3
+        band.set_bounds(start, watches.index(hours) - 0.45, end - start, 0.9)
         left.title.set_text(f"{COUNT * hours} herring in {hours} hour{'s' * (hours > 1)}")
         return left
 
