@@ -111,7 +111,7 @@ def bootstrap(
         (f"{100 * level:g}% interval", ends, "--"),
     ]
     for label, places, line in marks:
-        text = " to ".join(f"{place:.4g}" for place in places).replace("inf", "∞")
+        text = " to ".join(f"{place:#.4g}".rstrip(".") for place in places).replace("inf", "∞")
         ax.plot([], [], line, color=INK, linewidth=1.3, label=f"{label}: {text}")
         for place in places:
             if np.isfinite(place) and (place > 0 or not log):

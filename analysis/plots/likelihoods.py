@@ -76,7 +76,7 @@ def profile(
         ax.plot(estimate, 0, marker=marker, color=colour, clip_on=False, zorder=3, gid="estimate")
     for end, edge, arrow in zip(ends, [0, -1], "<>", strict=True):
         if values[0] < end < values[-1]:
-            ax.plot([end, end], [0, cutoff], color=colour, linewidth=1, gid="end")
+            ax.plot([end, end], [0, cutoff], color=colour, ls=style["linestyle"], lw=1, gid="end")
         elif deviance[edge] < cutoff and end != values[edge]:
             ax.plot(values[edge], deviance[edge], arrow, color=colour, clip_on=False, gid="open")
     inside = np.clip(ends, values[0], values[-1])

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # Hues after Okabe and Ito's colour-blind-safe palette, darkened to read on a projector.
 BLUE, ORANGE, GREEN, PURPLE, OCHRE = "#0b5d9b", "#d55e00", "#00916a", "#8e4a96", "#a87900"
-INK, GREY, PALE = "#222222", "#666666", "#d3d7db"
+INK, GREY, PALE = "#222222", "#666666", "#c8cdd2"
 
 _BUILT_IN = {  # name: label, colour, line style, marker
     "poisson": ("Poisson", BLUE, "-", "o"),
