@@ -1,6 +1,7 @@
 """The `likelihood` command. Each subcommand imports its work late, so `--help` is instant."""
 
 import argparse
+import glob
 import io
 import sys
 from collections.abc import Sequence
@@ -79,10 +80,19 @@ def _add_solutions(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _expand(paths: list[Path]) -> list[Path]:
+    """Expand wildcards, which the shells of Windows leave to the program."""
+    expanded = []
+    for path in paths:
+        matches = [] if path.exists() else sorted(glob.glob(str(path)))  # noqa: PTH207
+        expanded += [Path(match) for match in matches] or [path]
+    return expanded
+
+
 def _handouts(arguments: argparse.Namespace) -> None:
     from analysis.course.handouts import build
 
-    build(arguments.notebooks, arguments.out, solutions=arguments.solutions)
+    build(_expand(arguments.notebooks), arguments.out, solutions=arguments.solutions)
     edition = "instructor's" if arguments.solutions else "students'"
     print(f"Wrote the {edition} handouts. Open {arguments.out / 'index.html'}")
 
@@ -100,4 +110,4 @@ def _notebooks(arguments: argparse.Namespace) -> None:
 def _refresh(arguments: argparse.Namespace) -> None:
     from analysis.course.refresh import refresh
 
-    refresh(arguments.notebooks)
+    refresh(_expand(arguments.notebooks))

@@ -40,7 +40,7 @@ def write_notebooks(folder: Path, *, solutions: bool = False) -> tuple[list[str]
 
 
 def _is_solution(cell: NotebookNode) -> bool:
-    return any(tag.lower() in {"solution", "solutions"} for tag in tags_of(cell))
+    return "solution" in tags_of(cell)
 
 
 def _copy_of(source: NotebookNode, solutions: bool) -> bytes:

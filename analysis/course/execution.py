@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -18,7 +18,6 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
-from tqdm import tqdm
 
 from analysis.course.errors import UserError
 from analysis.course.notebooks import locate
@@ -89,10 +88,13 @@ def execute(runs: Sequence[Run], mode: Mode, then: Callable[[Run], None] | None 
         try:
             longest_first = sorted(runs, key=_effort, reverse=True)
             futures = {pool.submit(_execute_one, run, mode, stop): run for run in longest_first}
-            for future in as_completed(futures):
-                future.result()
-                if then:
-                    then(futures[future])
+            while futures:
+                # On Windows, Ctrl+C cannot interrupt a wait that has no timeout.
+                for future in wait(futures, 0.2, FIRST_COMPLETED).done:
+                    future.result()
+                    run = futures.pop(future)
+                    if then:
+                        then(run)
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
@@ -161,7 +163,7 @@ async def _execute_cells(client: NotebookClient, run: Run) -> None:
             raise UserError(f"{where} stopped Python itself; it may be out of memory.") from error
         for output in cell.outputs:
             if output.get("name") == "stderr":
-                tqdm.write(f"Warning from {where}:\n{plain_text(output.text).strip()}", sys.stderr)
+                sys.stderr.write(f"Warning from {where}:\n{plain_text(output.text).strip()}\n")
     # Only now, because a later cell may update an earlier display, which is found by position.
     for cell in run.notebook.cells:
         if cell.cell_type == "code":

@@ -38,8 +38,9 @@ def notebook_bytes(notebook: NotebookNode) -> bytes:
 
 
 def tags_of(cell: NotebookNode) -> list[str]:
-    """Return a cell's tags."""
-    return cell.metadata.get("tags", [])
+    """Return a cell's tags, in one spelling: a solution must not escape by being a "Solution"."""
+    tags = [tag.lower().replace("_", "-") for tag in cell.metadata.get("tags", [])]
+    return ["solution" if tag == "solutions" else tag for tag in tags]
 
 
 def locate(name: str, notebook: NotebookNode, index: int) -> str:

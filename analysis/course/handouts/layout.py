@@ -94,7 +94,10 @@ def to_typst(parts: list[Piece | Box]) -> str:
 
 def _typst(part: Piece | Box, following: Piece | Box | None) -> str:
     if isinstance(part, Box):
-        return f"#callout({quote(part.kind)}, {quote(part.heading)})[\n{to_typst(part.parts)}\n]"
+        # A solution follows its exercise's box, so that the question can stay on one page.
+        end = next((n for n, p in enumerate(part.parts) if isinstance(p, Box)), len(part.parts))
+        inside, after = to_typst(part.parts[:end]), to_typst(part.parts[end:])
+        return f"#callout({quote(part.kind)}, {quote(part.heading)})[\n{inside}\n]\n\n{after}"
     if part.kind == "code":
         has_text = isinstance(following, Piece) and following.cell == part.cell
         return f'#code({quote(part.text)}, "python", sticky: {str(has_text).lower()})'

@@ -17,7 +17,9 @@ _IMAGE_TYPES = ["image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/
 _LARGEST_VECTOR = 1_000_000
 _NEEDS_JUPYTER = "*This output is interactive. Open the notebook to use it.*"
 # What a plotting call happens to return when it ends a cell.
-_PLOT_RESIDUE = re.compile(r"\[?<(matplotlib\.|Axes|BarContainer|Figure size|seaborn\.)|Text\(")
+_PLOT_RESIDUE = re.compile(
+    r"\[?<(matplotlib\.|Axes|Figure size|seaborn\.)|Text\(|(\(array.*)?<BarContainer", re.DOTALL
+)
 
 
 @dataclass
@@ -39,7 +41,7 @@ class Piece:
 def pieces_of(notebook: NotebookNode) -> Iterator[Piece]:
     """Yield the pieces of an executed notebook, in order."""
     for index, cell in enumerate(notebook.cells):
-        tags = {tag.replace("_", "-") for tag in tags_of(cell)}
+        tags = set(tags_of(cell))
         if "remove-cell" in tags or not cell.source.strip():
             continue
         if cell.cell_type != "code":
@@ -71,7 +73,7 @@ def _piece_of(cell: int, output: NotebookNode) -> Piece | None:
         return Piece(
             cell,
             "figure",
-            described.get("caption", ""),
+            re.sub(r"(?<=\w)'(?=\w)", "’", described.get("caption", "")),
             image=image,
             alt=described.get("alt", ""),
             controls=data["text/html"] if described.get("explorer") else "",

@@ -77,6 +77,14 @@ def test_names_never_clash(tmp_path, prose, pdf_pages):
         assert pdf_pages(tmp_path / "out" / name)[0].startswith(f"Title {n}")
 
 
+def test_wildcards_work_where_the_shell_leaves_them(tmp_path, prose):
+    for name in ["week 1", "week 2", "weekly", "notes [1]", "notes 1"]:
+        prose(f"{name}.ipynb", "Text")
+    assert build(tmp_path / "out", tmp_path / "week *.ipynb", tmp_path / "notes [1].ipynb") == 0
+    pages = {path.stem for path in (tmp_path / "out").glob("*.html")}
+    assert pages == {"index", "week 1", "week 2", "notes [1]"}
+
+
 def test_links_between_notebooks_lead_to_their_handouts(tmp_path, prose):
     first = prose("a.ipynb", "[on](b%20c.ipynb#The-Rate) [up](#Top) [gone](z.ipynb)\n## Top")
     out = tmp_path / "out"

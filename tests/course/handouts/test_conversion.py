@@ -59,7 +59,7 @@ def convert(tmp_path):
         ("$$\na = b\n\nc\n$$", "no blank line"),
         (r"An unclosed $\lambda here", "no space inside"),
         ("| a |\n|---|\n| $ x $ |", "no space inside"),
-        (r"$\nosuchcommand x$", "unknown command"),
+        (r"$\nosuchcommand x$", r"\nosuchcommand is an unknown command"),
         (r"$\frac{a}{b$", "cannot typeset"),
         ("It costs $10, says `df$price`", "for a dollar sign"),
         ("![map](missing.png)", "no image at"),
@@ -70,6 +70,7 @@ def test_what_would_be_lost_stops_the_build(convert, text, advice):
     with pytest.raises(UserError, match=r"notes\.ipynb, cell 3 ") as raised:
         convert(markdown("# Title"), shown({"text/plain": "1"}), markdown(text))
     assert advice in str(raised.value)
+    assert ".lua" not in str(raised.value)
 
 
 def test_dollars_and_tex_that_are_not_maths_stay(convert, pdf_pages):
@@ -192,6 +193,23 @@ def test_tags_shape_the_page(convert, pdf_pages):
         assert present in text
     for absent in ["styling", "Not attempted", "repeated"]:
         assert absent not in text
+
+
+def test_choices_are_lettered(convert, pdf_pages):
+    page, pdf = convert(
+        markdown("- **A.** Up\n- **B.** Down"), markdown("- **A.** One\n- **C.** Two\n-\n- ```x```")
+    )
+    assert [item.text.strip() for item in page.select("ol[type=A] li")] == ["Up", "Down"]
+    assert "A. Up B. Down • A. One • C. Two" in pdf_pages(pdf)[0]
+
+
+def test_a_question_stays_on_one_page_however_long_its_solution(convert, pdf_pages):
+    question, cells = "### Exercise\n\n" + "Step.\n\n" * 6 + "Last.", []
+    for lines in range(9, 24):
+        cells += [markdown(question, "exercise"), markdown("So.\n\n" * lines, "solution")]
+    pages = pdf_pages(convert(*cells)[1])
+    assert len(pages) > 8
+    assert all(page.count("Exercise") == page.count("Last.") for page in pages)
 
 
 def test_sections_written_as_titles_move_down(convert):

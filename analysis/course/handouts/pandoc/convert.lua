@@ -137,6 +137,7 @@ local converted, problem = pcall(function()
   end
 end)
 if not converted then
-  result = { problem = { piece = current, message = tostring(problem) } }
+  local message = tostring(problem):gsub("\nstack traceback:.*", "")
+  result = { problem = { piece = current, message = message } }
 end
 io.write(pandoc.json.encode(result))

@@ -21,6 +21,7 @@ local function tighten(code, tex)
   local opening, body, closing = code:match("^(%$ ?)(.-)( ?%$)$")
   body = body:gsub("([^\\]) \\|", "%1\\|"):gsub("\\| ", "\\|") -- |x|
   body = body:gsub('"(%a+)" \\([(%[])', 'op("%1") \\%2') -- \operatorname{Var}(x)
+  body = body:gsub('(upright%("%a+"%)) \\([(%[])', "class(\"normal\", %1)\\%2") -- \text{Poisson}(x)
   body = body:gsub("#scale%(x: (%d+)%%, y: %d+%%%)%[\\?([][(){}|])%]", "stretch(\\%2, size: #%1%%)") -- \big(
   body = body:gsub(' "%) ', ' ")') -- \text{for } x
   body = body:gsub("dot%(tilde%.op%)", 'class("relation", %0)') -- \dot{\sim}
@@ -38,13 +39,15 @@ function maths.to_typst(formula)
     return not inner:find("\\left[.|]") and not inner:find("\\right%.") and inner .. "\\bigg|"
   end)
   local document = pandoc.Pandoc({ pandoc.Plain(pandoc.Math(formula.mathtype, sized)) })
-  local _, code = pandoc.log.silence(function()
+  local warnings, code = pandoc.log.silence(function()
     return pandoc.write(document, "typst", { wrap_text = "none" })
   end)
   -- When it cannot translate, pandoc writes the TeX as escaped text.
   code = code:match("^%$.*%$")
   if not code then
-    refuse("$" .. tex .. "$", "it has an unknown command, an unclosed brace or \\\\ outside aligned")
+    local command = pandoc.json.encode(warnings):match("unexpected control sequence \\(\\%a+)")
+    refuse("$" .. tex .. "$", command and command .. " is an unknown command"
+      or "it has an unknown command, an unclosed brace or \\\\ outside aligned")
   end
   return tighten(code, tex)
 end

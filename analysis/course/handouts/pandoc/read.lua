@@ -15,7 +15,20 @@ local function bare(element)
   return element
 end
 
+-- Markdown has no lettered lists, so choices are written as bullets: "- **A.** ...".
+local function letter_choices(list)
+  local items = pandoc.List()
+  for index, item in ipairs(list.content) do
+    local words = item[1] and item[1].content
+    local letter = words and words[1] and words[1].t == "Strong" and pandoc.utils.stringify(words[1])
+    if letter ~= ("ABCDEFGH"):sub(index, index) .. "." then return nil end
+    items:insert({ pandoc.Plain({ table.unpack(words, 2) }), table.unpack(item, 2) })
+  end
+  return pandoc.OrderedList(items, pandoc.ListAttributes(1, "UpperAlpha", "Period"))
+end
+
 local ONLY_CONTENT = {
+  BulletList = letter_choices,
   RawBlock = drop,
   RawInline = drop,
   Code = bare,

@@ -30,21 +30,30 @@
 #let listing(source, language) = layout(page => {
   let longest = calc.max(1, ..source.split("\n").map(line => line.clusters().len()))
   let fitting = page.width / (0.605 * longest)
-  show raw: set text(size: if fitting < 5.5pt { 8.2pt } else { calc.max(7pt, calc.min(fitting, 8.2pt)) })
-  set par(justify: false, leading: 0.62em)
+  let wraps = fitting < 6.6pt
+  show raw: set text(size: if wraps { 7.8pt } else { calc.min(fitting, 7.8pt) })
+  set par(justify: false, leading: 0.68em, spacing: 0.68em)
+  // What wraps is indented beyond its line's start, or it would read as a new statement.
+  show raw: it => if not wraps { it } else {
+    for line in it.lines {
+      let indent = calc.min(line.text.match(regex("^ *")).end + 6, 30) * 0.602em
+      par(hanging-indent: indent, if line.text == "" { hide[.] } else { line })
+    }
+  }
   raw(source, lang: language, block: true)
 })
 
 #let is-long(source) = source.split("\n").len() > 14
 
 #let code(source, language, sticky: false) = block(
-  width: 100%, inset: (x: 7pt, y: 7pt), radius: 2pt, fill: rgb("#14304a0d"), above: 0.9em, below: 0.9em,
+  width: 100%, inset: (x: 6pt, y: 7pt), radius: 2pt, fill: rgb("#14304a0d"),
+  above: 0.9em, below: if sticky { 0.5em } else { 1em },
   breakable: is-long(source) or source.len() > 2000, sticky: sticky and not is-long(source),
   listing(source, language),
 )
 
 #let printed(source) = block(
-  width: 100%, inset: (left: 7pt, y: 2pt), stroke: (left: 1pt + hairline), above: 0.7em, below: 1em,
+  width: 100%, inset: (left: 6pt, y: 2pt), stroke: (left: 1pt + hairline), above: 0.5em, below: 1.1em,
   breakable: is-long(source) or source.len() > 2000,
   listing(source, none),
 )
@@ -55,7 +64,7 @@
 #let lead-in(body) = block(width: 100%, sticky: true, par(body))
 
 // A result that displays itself: a table, and notes that belong with it.
-#let result(body) = block(spacing: 1.1em, together({
+#let result(body) = block(above: 0.8em, below: 1.1em, together({
   set text(size: 9.5pt)
   set par(justify: false, spacing: 0.7em)
   body
@@ -78,8 +87,9 @@
 #let callout(kind, title, body) = {
   let (tone, paper) = tones.at(kind)
   show heading: set text(fill: tone, size: 12pt)
+  show strong: set text(fill: tone) if kind in ("objectives", "predict")
   block(spacing: 1.3em, together(
-    limit: if kind in ("exercise", "solution") { 170pt } else { 260pt },
+    limit: if kind == "solution" { 170pt } else { 280pt },
     fill: paper,
     stroke: (left: 2pt + if paper == none { hairline } else { tone }),
     inset: if paper == none { (left: 11pt, y: 3pt) } else { (x: 11pt, y: 10pt) },
@@ -116,7 +126,7 @@
   page(header: none, footer: none, {
     set par(justify: false)
     v(1fr)
-    block(width: 85%, text(size: 34pt, weight: "semibold", par(leading: 0.45em, settings.title)))
+    block(width: 75%, below: 22pt, text(size: 34pt, weight: "semibold", par(leading: 0.45em, settings.title)))
     line(length: 100%, stroke: 1.2pt + accent)
     if settings.course != "" { text(size: 15pt, fill: muted, settings.subtitle) }
     block(above: 2em, tag(settings.edition, fill: warning))
@@ -126,13 +136,22 @@
       list(..settings.lectures.map(it => [#it.author, #emph(it.title) (#it.details)]))
     }
   })
-  show outline.entry.where(level: 1): set block(above: 1.3em, sticky: true)
+  show outline.entry.where(level: 1): set block(sticky: true)
   show outline.entry.where(level: 1): set text(weight: "bold", fill: accent)
   show outline.entry.where(level: 1): set outline.entry(fill: none)
   set outline.entry(fill: text(fill: hairline, repeat(gap: 0.35em)[.]))
   page(header: none, {
+    set par(justify: false)
     block(below: 1.5em, text(size: 22pt, weight: "semibold")[Contents])
-    outline(title: none, depth: 2, indent: 1em)
+    // A list for each handout, so that no page break cuts one in two.
+    context {
+      let starts = query(heading.where(level: 1)).map(it => it.location())
+      for (start, end) in starts.zip(starts.slice(1) + (none,)) {
+        let headings = heading.where(level: 1).or(heading.where(level: 2)).after(start)
+        if end != none { headings = headings.before(end, inclusive: false) }
+        block(above: 1.5em, together(limit: 400pt, outline(title: none, target: headings, indent: 1em)))
+      }
+    }
   })
 }
 
@@ -141,7 +160,9 @@
   if titles != () and titles.last().location().page() < here().page() {
     set text(size: 9pt, fill: muted)
     set par(justify: false)
-    grid(columns: (1fr, auto), gutter: 2em, emph(titles.last().body), settings.course)
+    let title = titles.last()
+    let number = if title.numbering != none [Lesson #numbering(title.numbering, 1)#h(0.8em)]
+    grid(columns: (1fr, auto), gutter: 2em, number + emph(title.body), settings.course)
   }
 }
 
@@ -177,6 +198,9 @@
 
   // A word too long for any line, such as a path, may break anywhere.
   show regex("\\S{45,}"): it => it.text.clusters().map(box).join()
+  // A name stays with its number, and a short formula in one piece.
+  show regex("\\b(Model|[Ll]esson|Exercise|Figure)s? \\d"): it => it.text.replace(" ", "\u{a0}")
+  show math.equation.where(block: false): it => context if measure(it).width < 8em.to-absolute() { box(it) } else { it }
   // A formula too wide for the page shrinks to fit.
   show math.equation.where(block: true): it => block(width: 100%, spacing: 1.1em, layout(page => {
     let ratio = page.width / calc.max(measure(it).width, 1pt)

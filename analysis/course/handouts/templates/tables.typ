@@ -67,7 +67,7 @@
         )
       }
       set text(size: normal-size * scale)
-      block(breakable: last-row > 15 or high > 2 * page.width, table(
+      block(below: 1.2em, breakable: last-row > 15 or high > 2 * page.width, table(
         columns: group.map(x => scale * (least.at(x) + share * (most.at(x) - least.at(x)))),
         inset: (x: padding * 1em, y: 0.42em),
         stroke: (_, y) => (
