@@ -8,7 +8,6 @@ channels:
 dependencies:
   - python>=3.11
   - ipykernel
-  - ipywidgets
   - joblib>=1.4
   - jupyterlab
   - matplotlib-base

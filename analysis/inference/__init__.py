@@ -5,9 +5,11 @@ Declaring
 From data to an objective
     `observations`, `calling`, `likelihood`
 The one optimiser
-    `starts`, `newton`, `search`, `walking`, `diagnosis`
+    `newton` climbs; `search` adds remedies; `walking` follows profiles; `diagnosis` reads them
+One fit, searched thoroughly
+    `starts`, `scouting`, `summit`, `notes`, `preparing`
 Asking questions of a fit
     `fitting`, `profiles`, `derived`, `significance`, `comparison`
 Repeating the survey
-    `simulation`, `bootstrapping`, `goodness`, `studies`
+    `simulation`, `bootstrapping`, `binning`, `goodness`, `studies`
 """

@@ -90,6 +90,8 @@ def bootstrap(
     summit, likelihood = fit.summit, fit.summit.likelihood
     if not fit.k:
         raise ValueError("Every parameter is fixed, so there is nothing to bootstrap.")
+    if fit.status == "unidentified":
+        raise FitError(f"An unidentified fit cannot be bootstrapped. {fit.notes[0]}")
     survey = Survey.like(fit, summit) if parametric else None
     frequencies = likelihood.weights[0]
     if not parametric and not likelihood.caller.rowwise:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array
+from analysis.inference.errors import listed
 from analysis.inference.modelling import Model
 
 Columns = Mapping[str, Array]
@@ -76,6 +77,10 @@ class Caller:
     def broadcast(self, columns: Columns, values: Mapping[str, Array]) -> Array:
         """Return the log-densities for many values in one call, a row for each."""
         data = {name: self.convert(column) for name, column in columns.items()}
+        if self.model.trusted and data[self.model.response].size < 64:
+            # NumPy is quickest along the last axis, so with few rows put the values there.
+            upright = {name: np.atleast_2d(column).T for name, column in data.items()}
+            return np.asarray(self.model.function(**upright, **values)).T
         parameters = {name: column[:, None].copy() for name, column in values.items()}
         return np.asarray(self.model.function(**data, **parameters), dtype=float)
 
@@ -107,9 +112,15 @@ def agrees(short_cut: Callable[[], Array], expected: Array) -> bool:
     return bool(np.where(np.isfinite(expected), close, ~np.isfinite(result)).all())
 
 
+def _is_penalty(terms: Array, columns: Columns) -> bool:
+    """Recognise a guard's single round number, such as -1e10 or -inf, in place of the rows."""
+    return terms.size == 1 < len(next(iter(columns.values()))) and not terms.item() % 1 > 0
+
+
 def learn_to_call(model: Model, columns: Columns, trials: Mapping[str, Array]) -> Caller:
     """Find the first way of calling the function that runs at one of the trial values."""
     errors: list[Exception] = []
+    fallback, overflowed = None, False
     styles = [(_floats, False), (_integers, False), (_series, False)]
     for convert, row_by_row in [*styles, (_floats, True), (_integers, True)]:
         caller = Caller(model, convert, row_by_row)
@@ -121,10 +132,17 @@ def learn_to_call(model: Model, columns: Columns, trials: Mapping[str, Array]) -
                 if not isinstance(error, OUT_OF_RANGE):
                     break
             else:
-                if not (row_by_row and np.isnan(terms).all()):
+                if not (np.isnan(terms).all() if row_by_row else _is_penalty(terms, columns)):
                     return caller
+                fallback = fallback or (None if row_by_row else caller)
+                overflowed |= row_by_row
+    if fallback:
+        return fallback
+    text = [name for name, column in columns.items() if column.dtype.kind not in "biuf"]
     raise ValueError(
         f"{model.name} fails on these data with {type(errors[0]).__name__}: {errors[0]}"
+        + (f". Note that {listed(text)} holds text, not numbers." if text else "")
+        + ". Taken row by row it overflows or is undefined; work with logs and lgamma." * overflowed
     ) from errors[0]
 
 
@@ -137,9 +155,10 @@ def check_short_cuts(
     terms = np.empty(rows)
     for i, row in enumerate(zip(*trials.values(), strict=True)):
         with suppress(*OUT_OF_RANGE):
-            terms = caller.plain(columns, dict(zip(trials, row, strict=True)))
-            if np.isfinite(terms).any():
-                found[i] = terms
+            result = caller.plain(columns, dict(zip(trials, row, strict=True)))
+            if not _is_penalty(result, columns) and (not found or result.shape == terms.shape):
+                terms = result
+                found |= {i: terms} if np.isfinite(terms).any() else {}
         if len(found) == 2:
             break
     if terms.ndim > 1 or len(terms) > rows:

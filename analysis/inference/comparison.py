@@ -7,6 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis.inference.domains import Array
+from analysis.inference.errors import quietly
 from analysis.inference.fitting import Fit
 from analysis.inference.observations import Observations
 
@@ -23,18 +25,45 @@ def _same_column(one: Fit, name: str, other: Fit, other_name: str) -> bool:
     )
 
 
+@quietly
+def _response(fit: Fit) -> str | None:
+    """Find the column that a fit describes: the one over which a row's density adds up to 1."""
+    if not fit.model.response_is_guess:
+        return fit.model.response
+    if not fit.summit.likelihood.caller.rowwise:
+        return None
+    columns = fit.summit.likelihood.columns
+
+    def density(row: int, name: str, grid: Array) -> Array:
+        rows = {key: x[[row]].repeat(len(grid), axis=0) for key, x in columns.items()}
+        try:
+            return np.nan_to_num(np.exp(fit.log_density(rows | {name: grid})))
+        except Exception:  # the function need not accept such values
+            return 0.0 * grid
+
+    def adds_up(row: int, name: str) -> bool:
+        value, offsets = float(columns[name][row]), np.geomspace(1e-10, 1e8, 1500)
+        line = value + (abs(value) or 1) * np.concatenate([-offsets[::-1], offsets])
+        counts = np.arange(min(20 * abs(value) + 1000, 1e6))
+        totals = np.trapezoid(density(row, name, line), line), density(row, name, counts).sum()
+        return any(abs(total - 1) < 0.002 for total in totals)
+
+    numeric = [name for name, x in columns.items() if x.ndim == 1 and x.dtype.kind in "biuf"]
+    found = [name for name in numeric if adds_up(0, name) and adds_up(-1, name)]
+    return found[0] if len(found) == 1 else None
+
+
 def _same_data(one: Fit, other: Fit) -> bool:
     """Tell whether two fits describe the same responses. Their covariates may differ."""
     terms = [fit.summit.likelihood.weights.sum() for fit in (one, other)]
     if min(terms) > 1 and not np.isclose(*terms):  # a lag drops a row; a sum has one term
         return False
-    if not (one.model.response_is_guess or other.model.response_is_guess):
-        return _same_column(one, one.model.response, other, other.model.response)
-    shared = one.observed.columns.keys() & other.observed.columns.keys()
-    return all(_same_column(one, name, other, name) for name in shared) and all(
-        any(_same_column(a, a.model.response, b, name) for name in b.observed.columns)
+    if (name := _response(one)) and (other_name := _response(other)):
+        return _same_column(one, name, other, other_name)
+    # The response is unknown, so accept only if one fit has all of the other's columns.
+    return any(
+        all(any(_same_column(a, x, b, y) for y in b.observed.columns) for x in a.observed.columns)
         for a, b in [(one, other), (other, one)]
-        if a.model.response_is_guess <= b.model.response_is_guess
     )
 
 

@@ -90,15 +90,26 @@ class Derived(Displayed):
     def _shaped(self, values: Array) -> Any:
         return values.reshape(self._at_maximum.shape) if self._at_maximum.ndim else float(values[0])
 
+    def _limits(self, z: Array) -> Array:
+        """Evaluate at points on edges; where the function refuses one, see where it is heading."""
+        natural = self.fit.summit.likelihood.coordinates.natural
+        exact, near, nearer = (
+            self._many(natural(np.where(np.isinf(z), np.sign(z) * far, z)))
+            for far in (np.inf, 25, 30)
+        )
+        diverges = np.abs(nearer - near) > 1e-3 * (1 + np.abs(near))
+        return np.where(
+            np.isnan(exact), np.where(diverges, (nearer - near) * np.inf, nearer), exact
+        )
+
     @property
     @quietly
     def estimate(self) -> Any:
         """The function of the estimates, which by invariance is its own estimate."""
-        exact = self._many({k: np.array([x]) for k, x in self.fit.estimate.items()})[0]
-        close = self._at_maximum.ravel()
+        verdict = self.fit.summit.verdict
         # With two parameters on edges, ∞ × 0 may stand for a finite limit.
-        on_ridge = np.count_nonzero(self.fit.summit.verdict.edge[0, self._used]) > 1
-        return self._shaped(np.where(np.isnan(exact) | on_ridge, close, exact))
+        on_ridge = np.count_nonzero(verdict.edge[0, self._used]) > 1
+        return self._shaped(self._at_maximum.ravel() if on_ridge else self._limits(verdict.z)[0])
 
     @property
     def _used(self) -> list[int]:
@@ -141,7 +152,10 @@ class Derived(Displayed):
             margin = critical_root(level) * (self.se if self._used else 0)
             return Interval(self.estimate - margin, self.estimate + margin)
         ends = self._over_one_interval(level) if len(self._used) == 1 else self._by_walking(level)
-        return Interval(*map(self._shaped, ends))
+        estimate = np.ravel(self.estimate)
+        return Interval(
+            self._shaped(np.fmin(ends[0], estimate)), self._shaped(np.fmax(ends[1], estimate))
+        )
 
     def _over_one_interval(self, level: float) -> list[Array]:
         """Take the range of a function of one parameter, which need not be monotonic."""
@@ -152,7 +166,7 @@ class Derived(Displayed):
         def along(values: Array) -> Array:
             z = summit.point.z.repeat(len(values), axis=0)
             z[:, j] = values
-            return self._many(coordinates.natural(z))
+            return self._limits(z) if np.isinf(z).any() else self._many(coordinates.natural(z))
 
         whole = np.linspace(points.z[0, j], points.z[1, j], 65)
         at_ends, inside, found = along(ends), along(whole), []
@@ -174,13 +188,13 @@ class Derived(Displayed):
         summit = self.fit.summit
         likelihood, top, target = summit.likelihood, summit.point.value[0], critical_root(level)
         natural, size = likelihood.coordinates.natural, summit.point.z.shape[1]
-        halfway = interval_ends(summit, range(size), 0.8 * level)[1]
+        extremes = interval_ends(summit, range(size), level - 1e-3 * (1 - level))[1]
         axes = Points.at(summit.point.z, likelihood.logarithmic).basis[0] * [[[1]], [[-1]]]
         nearby = summit.point.z + np.vstack(
             np.multiply.outer(np.geomspace(1e-4, 10, 11), np.vstack(axes))
         )
         plausible = likelihood(nearby[None], summit.point.sample)[0] > top - target**2 / 2
-        seeds = np.vstack([summit.point.z, nearby[plausible], halfway.z])
+        seeds = np.vstack([summit.point.z, nearby[plausible], extremes.z])
         known = self._many(natural(seeds))
         broadcast = agrees(lambda: self._many(natural(seeds), broadcast=True), known)
         component, upward = np.indices((known.shape[1], 2)).reshape(2, -1)
@@ -213,7 +227,9 @@ class Derived(Displayed):
         # At an open end the quantity has settled, or is on its way to infinity or to 0.
         limit = np.where(np.abs(end) > 1.5 * np.abs(before), side * np.inf, end)
         limit = np.where(np.abs(end) < 1e-4 * np.abs(known[:, component]).max(axis=0), 0, limit)
-        return list(np.where(walks.outcome == OPEN, limit, end).reshape(-1, 2).T)
+        end = np.where(walks.outcome == OPEN, limit, end)
+        end = np.where(side * (end - centre) > 1e5 * scale, side * np.inf, end)  # a pole, as in a/b
+        return list(end.reshape(-1, 2).T)
 
     def table(self) -> pd.DataFrame:
         """Give the estimate, standard error and 95% profile interval."""

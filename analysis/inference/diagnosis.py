@@ -55,9 +55,12 @@ def is_rounded(objective: Objective, points: Points) -> Array:
         peaks = points[rounded]
         h = 4 * spacing(peaks.noise)[:, None]
         moves = peaks.basis.transpose(0, 2, 1) * h[:, :, None]
-        values = objective(peaks.z[:, None] + np.hstack([moves, -moves]), peaks.sample)
-        drops = (peaks.value[:, None] - values).reshape(len(peaks), 2, -1).sum(axis=1)
-        rounded[rounded] = (np.abs(drops / h**2 - 1) < 1e-3).all(axis=1)
+        values = objective(
+            peaks.z[:, None] + np.hstack([0 * moves[:, :1], moves, -moves]), peaks.sample
+        )
+        up, down = np.split(values[:, 1:] - values[:, :1], 2, axis=1)
+        level = np.abs(up - down) / (2 * h) < 1e-4 + h**2
+        rounded[rounded] = (level & (np.abs((up + down) / h**2 + 1) < 1e-3)).all(axis=1)
     return rounded
 
 
@@ -100,7 +103,11 @@ def _spikes(objective: Likelihood, points: Points) -> Array:
         return np.sort((points.value[:, None] - values).reshape(len(points), 2, -1), axis=1)
 
     gentler, steeper = drops(1e-12).transpose(1, 0, 2)
-    return (drops(1e-14)[:, 0] > 0.5) | ((steeper == np.inf) & (gentler > 0.02))
+    outward = points.z[:, None] + np.sign(points.z)[:, None] * np.eye(len(domains))
+    further = objective(outward, points.sample)
+    falls = (further < points.value[:, None]) & (further > -np.inf)
+    overflow = objective.logarithmic & (np.abs(points.z) > OVERFLOW) & ~falls
+    return overflow | (drops(1e-14)[:, 0] > 0.5) | ((steeper == np.inf) & (gentler > 0.02))
 
 
 def _survey(
@@ -122,8 +129,10 @@ def _survey(
 
     walks = walk_these(slice(None), 2.0, 0.5)
     highest = walks.highest[best_walk(walks.highest.assured)]
-    slack = 100 * (TIE + points.noise[owner] + walks.end.noise)
-    reaches = (walks.outcome == OPEN) & (walks.end.value > highest.assured[owner] - slack)
+    slack = np.minimum(100 * (TIE + points.noise[owner] + walks.end.noise), 0.01)
+    reaches = (walks.outcome == OPEN) & (
+        walks.end.value > np.maximum(highest.assured, points.value - 0.01)[owner] - slack
+    )
     down, up = reaches.reshape(count, size, 2).transpose(2, 0, 1)
     edge, loose, shoulder = up.astype(int) - down, up & down, points.z.copy()
 
@@ -138,7 +147,7 @@ def _survey(
         behind = np.abs(ends - place[:, None]) < margin[:, None]
         loose[i, j] = (behind & reaches.reshape(count, -1)[i]).any(axis=1)
         shoulder[i], shoulder[i, j] = back.end.z, place
-    edge[loose] = 0
+    edge[loose], shoulder[loose] = 0, restarts[0].z[which][loose]
     verdict.edge[which], verdict.loose[which], verdict.shoulder[which] = edge, loose, shoulder
     verdict.unbounded[which] = (walks.outcome == UNBOUNDED).reshape(count, size, 2).any(axis=2)
 
@@ -176,15 +185,17 @@ def diagnose(
         sound = rounded | (matters & (found.ending == FLAT) & objective.logarithmic.all())
     else:
         sound = rounded & ~(objective.logarithmic & (found.spread > VAGUE)).any(axis=1)
-    which = np.flatnonzero(~sound & (found.value > -np.inf))
+
+    def without_spikes(chosen: Array) -> Array:
+        if len(chosen):
+            verdict.unbounded[chosen] |= _spikes(objective, found[chosen])
+        return chosen[~verdict.unbounded[chosen].any(axis=1)]
+
+    doubtful = which = without_spikes(np.flatnonzero(~sound & (found.value > -np.inf)))
     for _ in range(5):
-        if len(which):
-            points = found[which]
-            overflow = objective.logarithmic & (np.abs(points.z) > OVERFLOW)
-            verdict.unbounded[which] = _spikes(objective, points) | overflow
-            which = which[~verdict.unbounded[which].any(axis=1)]
-        if not len(which):
-            return verdict
-        which = _survey(objective, verdict, which, restarts)
+        which = (
+            without_spikes(_survey(objective, verdict, which, restarts)) if len(which) else which
+        )
     found.ending[which] = RISING
+    without_spikes(doubtful)  # a walk towards an edge may have climbed one
     return verdict

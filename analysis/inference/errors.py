@@ -24,12 +24,12 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def quietly(function: Callable[P, T]) -> Callable[P, T]:
-    """Silence numerical warnings: a search tries absurd values on purpose."""
+    """Silence warnings: a search tries absurd values on purpose."""
 
     @functools.wraps(function)
     def quiet(*args: P.args, **kwargs: P.kwargs) -> T:
         with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)
+            warnings.simplefilter("ignore")
             return function(*args, **kwargs)
 
     return quiet

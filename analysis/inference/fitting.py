@@ -97,25 +97,26 @@ class Fit(Displayed):
 
     @cached_property
     @quietly
-    def _covariance(self) -> Array:
-        free, z = self.summit.covariance, self.summit.point.z[0]
-        if free is None:
-            return np.full((self.k, self.k), np.nan)
-        domains = self.summit.likelihood.coordinates.domains.values()
-        slopes = np.array([domain.slope(x) for domain, x in zip(domains, z, strict=True)])
-        return free * np.outer(slopes, slopes)
+    def _delta_method(self) -> tuple[Array, Array]:
+        """The covariance on the free scale, and the slopes that carry it to the natural one."""
+        free, domains = self.summit.covariance, self.summit.likelihood.coordinates.domains.values()
+        slopes = [
+            domain.slope(z) for domain, z in zip(domains, self.summit.point.z[0], strict=True)
+        ]
+        return np.full((self.k, self.k), np.nan) if free is None else free, np.array(slopes)
 
     @property
+    @quietly
     def cov(self) -> pd.DataFrame:
         """The covariance of the estimated parameters, from the observed information."""
-        names = self.summit.likelihood.coordinates.names
-        return pd.DataFrame(self._covariance, index=names, columns=names, copy=True)
+        (free, slopes), names = self._delta_method, self.summit.likelihood.coordinates.names
+        return pd.DataFrame(free * np.outer(slopes, slopes), index=names, columns=names)
 
     @cached_property
     def se(self) -> Values:
         """Standard errors; NaN for a fixed parameter, or where a note says they do not apply."""
-        names = self.summit.likelihood.coordinates.names
-        errors = dict(zip(names, np.sqrt(self._covariance.diagonal()), strict=True))
+        (free, slopes), names = self._delta_method, self.summit.likelihood.coordinates.names
+        errors = dict(zip(names, slopes * np.sqrt(free.diagonal()), strict=True))
         return Values({name: errors.get(name, math.nan) for name in self.model.parameters})
 
     @property
@@ -139,7 +140,9 @@ class Fit(Displayed):
     @property
     def n(self) -> float:
         """The number of observations."""
-        total = len(self.observed) if self.observed.weights is None else self.observed.weights.sum()
+        total = self.summit.likelihood.weights.sum()  # a lag leaves out the first row
+        if self.summit.likelihood.weights.shape[1] == 1:  # the function may return a sum
+            total = self.observed.frequencies.sum()
         return int(total) if total == int(total) else float(total)
 
     @property
@@ -237,6 +240,10 @@ class Fit(Displayed):
         Test
             With ``statistic``, ``df``, ``pvalue`` and the ``method`` used.
         """
+        if not isinstance(null, Mapping | None):
+            raise ValueError(
+                "State the null as values, as in test(lam=5). To rank fits, compare()."
+            )
         return significance.test(self, {**(null or {}), **values}, method, replicates, seed, n_jobs)
 
     @quietly
@@ -300,16 +307,16 @@ class Fit(Displayed):
     @quietly
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """Give each parameter's estimate, standard error and profile interval."""
-        table = self._bare_table().assign(lower=math.nan, upper=math.nan)
-        domains = self.summit.likelihood.coordinates.domains
+        domains, ends = self.summit.likelihood.coordinates.domains, {}
         if domains:
-            ends = interval_ends(self.summit, range(self.k), level)[0]
-            for (name, domain), pair in zip(domains.items(), ends, strict=True):
-                table.loc[name, ["lower", "upper"]] = domain.natural(pair)
-        return table
-
-    def _bare_table(self) -> pd.DataFrame:
-        return pd.DataFrame({"estimate": dict(self.estimate), "se": dict(self.se)})
+            pairs = zip(
+                domains.items(), interval_ends(self.summit, range(self.k), level)[0], strict=True
+            )
+            ends = {name: domain.natural(pair) for (name, domain), pair in pairs}
+        rows = [(x, self.se[k], *ends.get(k, (math.nan,) * 2)) for k, x in self.estimate.items()]
+        return pd.DataFrame(
+            np.array(rows), list(self.estimate), ["estimate", "se", "lower", "upper"]
+        )
 
     @cached_property
     def _display(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -317,7 +324,8 @@ class Fit(Displayed):
         try:
             table = self.table().rename(columns={"lower": "95% lower", "upper": "95% upper"})
         except FitError as error:
-            table, notes = self._bare_table(), (*notes, str(error))
+            table = pd.DataFrame({"estimate": dict(self.estimate), "se": dict(self.se)})
+            notes = (*notes, str(error))
         return table.rename(columns={"se": "SE"}), notes
 
     def _shown(self) -> tuple[pd.DataFrame, tuple[str, ...]]:

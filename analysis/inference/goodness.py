@@ -160,9 +160,10 @@ def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> Goodnes
     else:
         rng = np.random.default_rng(seed)
         classes, observed, expected, simulated = _from_simulator(fit, rng, repeat)
+    varies = not classes.jitter or likelihood.columns[fit.model.response].any()
     statistic, notes = float(_pearson(observed, expected)), []
     pvalue = simulated_pvalue(statistic, simulated)
-    if len(observed) <= fit.k + 1:
+    if len(observed) <= fit.k + 1 or len(observed) > observed.sum() or not varies:
         pvalue = np.nan
         notes.append("The data fall into too few classes to check the fit, so there is no p-value.")
     if observed.sum() < fit.n - 1:

@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.inference.calling import Caller, agrees
 from analysis.inference.domains import Array, Domain
+from analysis.inference.errors import listed
 from analysis.inference.modelling import Model
 from analysis.inference.observations import Observations
 
@@ -42,6 +43,11 @@ class Coordinates:
             k: domain.natural(z[..., j]) for j, (k, domain) in enumerate(self.domains.items())
         }
         return values | {name: np.full(z.shape[:-1], value) for name, value in self.fixed.items()}
+
+    def describe(self, z: Array) -> str:
+        """Put one point into words."""
+        values = self.natural(z)
+        return listed(f"{name} = {values[name]:.4g}" for name in self.names)
 
     def free(self, values: Mapping[str, Array | float]) -> Array:
         """Convert values to points on the free scale, moving any on an edge just inside it."""
@@ -88,6 +94,16 @@ class Likelihood:
     def logarithmic(self) -> Array:
         """Which coordinates are logs or logits."""
         return self.coordinates.logarithmic
+
+    def exceeds_certainty(self, value: float) -> bool:
+        """Tell whether a log-likelihood is above 0 for whole numbers, which no probability is."""
+        responses = self.columns[self.caller.model.response]
+        return value > 1e-6 and responses.dtype.kind in "biuf" and not (responses * 1.0 % 1).any()
+
+    def overflows_near(self, z: Array) -> bool:
+        """Tell whether a log-density is +inf close to a point, as when a divisor rounds to 0."""
+        steps = 0.1 * np.diag(np.where(self.logarithmic, 1, z))
+        return bool(np.isposinf(self.terms(z + np.vstack([steps, -steps]))).any())
 
     def holding(self, values: Mapping[str, float]) -> "Likelihood":
         """Fix more of the parameters."""

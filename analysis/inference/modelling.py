@@ -1,5 +1,6 @@
 """A model: one log-density function and the domains of its parameters."""
 
+import copy
 import inspect
 import pkgutil
 import sys
@@ -9,6 +10,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed, quietly
@@ -77,6 +79,11 @@ class Model:
 
     def checked(self, values: Mapping[str, float], complete: bool = False) -> dict[str, float]:
         """Refuse unknown parameters, values outside their domains and, if `complete`, gaps."""
+        if not isinstance(values, Mapping | pd.Series):
+            raise ValueError(
+                f"Give parameter values as a dict, such as {{{self.parameters[0]!r}: 1}}."
+            )
+        values = dict(values)
         if unknown := [name for name in values if name not in self.domains]:
             raise ValueError(
                 f"{self.name} has no parameter {listed(unknown)}; it has {listed(self.domains)}."
@@ -98,17 +105,27 @@ class Model:
             raise ValueError(f"n is {n}, but data has {rows} rows. Leave n out.")
         return int(rows), covariates
 
-    def draw(self, rng: np.random.Generator, n: int, known: Mapping[str, Any]) -> Array:
-        """Run the simulator once, given the covariates and parameters."""
+    def draw(self, rng: np.random.Generator, count: int, n: int, known: Mapping[str, Any]) -> Array:
+        """Simulate `count` samples of `n` rows, given the covariates and parameters."""
         if self.simulator is None:
             raise ValueError(
                 f"{self.name} has no simulator. Declare one: "
                 "@model(..., simulate=lambda rng, n, <parameters>: <n random responses>)."
             )
-        drawn = np.asarray(call_by_name(self.simulator, {"rng": rng, "n": n, **known}))
-        if drawn.shape[:1] != (n,):
-            raise ValueError(f"The simulator must return {n} values, but returned {drawn.size}.")
-        return drawn
+        simulator, twin = self.simulator, copy.deepcopy(rng)
+
+        def once(rng: np.random.Generator) -> Array:
+            return np.asarray(call_by_name(simulator, {"rng": rng, "n": n, **known}))
+
+        first = once(rng)
+        if first.shape[:1] != (n,):
+            raise ValueError(f"The simulator must return {n} values, but returned {first.size}.")
+        if not self.trusted and not np.array_equal(first, once(twin), equal_nan=True):
+            raise ValueError(
+                "The simulator ignores the seed. Give it an argument rng and draw from that, as in "
+                "rng.poisson(lam, n) or poisson.rvs(lam, size=n, random_state=rng)."
+            )
+        return np.array([first, *(once(rng) for _ in range(count - 1))])
 
     @quietly
     def simulate(
@@ -136,11 +153,11 @@ class Model:
             n = parameters.pop("n", None)  # type: ignore[assignment]
         rows, covariates = self.design(n, data)
         values = self.checked(parameters, complete=True)
-        return self.draw(np.random.default_rng(seed), rows, covariates | values)
+        return self.draw(np.random.default_rng(seed), 1, rows, covariates | values)[0]
 
 
 def model(
-    *,
+    *undeclared: Any,
     simulate: Callable[..., Any] | None = None,
     start: Callable[..., Mapping[str, Any]] | None = None,
     response: str | None = None,
@@ -164,7 +181,8 @@ def model(
         For a column, a pair: what its values must be, in words, and a test of them.
     trusted : bool
         A promise that skips the checks on the function and the search for other peaks: it treats
-        rows separately, broadcasts, is accurate up to every edge, and `start` leads to the top.
+        rows separately, broadcasts, is smooth and accurate up to every edge, and `start` leads
+        to the top.
     **domains : Domain
         For each parameter `real`, `positive`, `probability` or `between`. The function's other
         arguments are data columns.
@@ -189,8 +207,8 @@ def model(
                 f"Declare {name} as real(), positive(), probability() or between(lo, hi), "
                 "with the brackets. A starting value goes inside them."
             )
-    if not domains:
-        raise ValueError("Declare at least one parameter, as in @model(lam=positive()).")
+    if undeclared or not domains:
+        raise ValueError("Declare each parameter by name, as in @model(lam=positive()).")
 
     def declare(function: Callable[..., Any]) -> Model:
         signature = arguments(function)

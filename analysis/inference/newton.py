@@ -199,6 +199,16 @@ def _advance(objective: Objective, here: Points, step: Array, promise: Array) ->
     return moved
 
 
+def _newton_step(here: Points, gradient: Array, bend: Array, doubt: Array) -> tuple[Array, Array]:
+    """Return the step to the top of the local quadratic, and the gain that it promises."""
+    stride = gradient / np.maximum(np.abs(bend), np.abs(gradient) / 1e3 + 1e-300)
+    if not (bend > 0).all():  # where the surface curves upwards, take at least a whole unit uphill
+        stride = np.where(bend > 0, stride, np.copysign(np.maximum(np.abs(stride), 1), gradient))
+        stride[(bend == 0) & (np.abs(gradient) < doubt)] = 0
+    promise = (stride * gradient - 0.5 * np.minimum(bend, 0)).sum(axis=1) / 2
+    return np.einsum("spd,sd->sp", here.basis, stride), promise
+
+
 def climb(
     objective: Objective,
     start: Points,
@@ -210,55 +220,56 @@ def climb(
 
     `fine` takes twice the work for derivatives that hold in sharply curved valleys.
     """
-    found, here = start.copy(), start.copy()
-    active = np.arange(len(start))
-    idle = np.zeros(len(start), dtype=int)  # steps in a row without a gain
+    here, careless = start.copy(), not objective.trusted
+    if here.basis.shape[2] == 0:  # every coordinate is held, so there is only a value to find
+        if careless or not here.noise.all():
+            here.value, _, _, here.noise = derivatives(objective, here, np.ones(len(here)), True)
+        else:
+            here.value = objective(here.z[:, None], here.sample)[:, 0]
+        here.ending[:] = PEAK
+        return here
+
+    found, active = start.copy(), np.arange(len(start))
     found.value[:], found.ending[:] = -np.inf, RISING
-    for _ in range(steps):
-        if not len(active):
-            break
+    idle = np.zeros(len(start), dtype=int)  # steps in a row without a gain
+    probe = careless or not here.noise.all()
+    for _ in range(steps if len(start) else 0):
         h = spacing(here.noise) / (4 if fine else 1)
-        probe = not (objective.trusted and here.noise.all())
         here.value, gradient, curvature, noise = derivatives(objective, here, h, probe, fine)
         here.noise = np.maximum(noise, here.noise * (idle > 0))  # one measurement may be lucky
-        if here.basis.shape[2] == 0:
-            here.ending[:] = PEAK
-            return here
-        # Far out, a careless formula can be all rounding error. That is no gain: turn back.
-        if not objective.trusted and (false := here.assured < found.assured[active] - 1e-9).any():
-            found.ending[active[false]] = FLAT
-            here, active, idle = here[~false], active[~false], idle[~false]
-            h, gradient, curvature = h[~false], gradient[~false], curvature[~false]
         walled = ~np.isfinite(curvature).all(axis=(1, 2))
         if walled.any():  # the stencil crossed into impossible values, so shrink it
             gradient[walled], curvature[walled] = 0, 1e4 * np.eye(gradient.shape[1])
+        doubt = 8 * here.noise / h
         here.basis, gradient, bend, stretch = _rescale(
-            here, objective.logarithmic, gradient, curvature, 8 * here.noise / h**2
+            here, objective.logarithmic, gradient, curvature, doubt / h
         )
-        # Where the surface curves upwards, as at a saddle, take a whole unit uphill.
-        stride = gradient / np.maximum(np.abs(bend), np.abs(gradient) / 1e3 + 1e-300)
-        stride = np.where(bend > 0, stride, np.copysign(np.maximum(np.abs(stride), 1), gradient))
-        stride[(bend == 0) & (np.abs(gradient) < 8 * stretch * (here.noise / h)[:, None])] = 0
-        promise = (stride * gradient - 0.5 * np.minimum(bend, 0)).sum(axis=1) / 2
-        step = np.einsum("spd,sd->sp", here.basis, stride)
+        step, promise = _newton_step(here, gradient, bend, doubt[:, None] * stretch)
 
-        level = (promise < tolerance + here.noise) & ~walled
         settled = (np.abs(np.log(stretch)) < 0.7).all(axis=1)
-        rounded = (bend > 0.99).all(axis=1)
-        done = level & (settled | (idle >= 5))
-        peak = done & rounded & settled
+        done = (promise < tolerance + here.noise) & ~walled & (settled | (idle >= 5))
+        peak = done & settled & (bend > 0.99).all(axis=1)
         here.z = here.z + step * peak[:, None]  # too small a step to need checking
         here.value = here.value + promise * peak
         here.ending = np.where(peak, PEAK, np.where(done, FLAT, RISING))
-        stuck = ~done & ((idle >= np.where(settled, 1, 7)) | (here.value == -np.inf))
-        here.ending[stuck] = np.where(walled | (promise > 1e3 * here.noise), STUCK, FLAT)[stuck]
+        stalled = ~done & ((idle >= np.where(settled, 1, 7)) | (here.value == -np.inf))
+        if stalled.any():
+            blocked = walled | (promise > 1e3 * here.noise)
+            here.ending[stalled] = np.where(blocked, STUCK, FLAT)[stalled]
+        if careless:  # far out, a formula can be all rounding error; that is no gain, so turn back
+            rough = here.noise > 1e-9 + 100 * EPSILON * np.abs(here.value)
+            false = rough & (here.assured < found.assured[active]) & ~peak
+            if false.any():
+                here[false] = found[active[false]]
+                here.ending[false] = FLAT
         found[active] = here
-        if probe and not objective.trusted:  # steps that were too long mistook shape for noise
-            here.noise = here.noise * np.where(stretch.min(axis=1) < 0.1, 1e-3, 1)
 
-        going = ~(done | stuck)
+        going = here.ending == RISING
         if not going.any():
             break
+        if probe:  # differences that were too long mistook the shape for noise
+            here.noise = here.noise * np.where(stretch.min(axis=1) < 0.1, 1e-3, 1)
+            probe = careless or not settled.all()
         if not going.all():
             here, active, idle = here[going], active[going], idle[going]
             step, promise = step[going], promise[going]

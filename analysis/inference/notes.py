@@ -45,8 +45,7 @@ def _other_peaks(summit: Summit) -> Iterator[str]:
         [extrapolated_covariance(likelihood, rivals[[i]]) is not None for i in range(len(rivals))]
     ]
     if len(rivals):
-        values = likelihood.coordinates.natural(rivals.z[0])
-        where = listed(f"{name} = {_number(values[name])}" for name in likelihood.coordinates.names)
+        where = likelihood.coordinates.describe(rivals.z[0])
         gap = summit.point.value[0] - rivals.value[0]
         height = "just as high" if gap < 1e-6 else f"only {gap:.2g} lower in log-likelihood"
         yield (
@@ -72,12 +71,20 @@ def describe(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
         yield (
             f"The likelihood is not smooth at its maximum in {listed(names)}: it has a corner, a "
             "cliff or a flat top there, so there are no standard errors. Use the profile "
-            "intervals, and check their coverage by simulation."
+            "intervals, and check their coverage by simulation. If you expected a smooth "
+            "function, do not trust this fit: a rounded parameter or lost precision makes steps. "
+            "Use gammaln for factorials, and logsf in place of log(1 - cdf)."
         )
-    if summit.spike:
+    if summit.passed_over is not None:
         yield (
-            f"This is the highest rounded peak, but elsewhere the likelihood is unbounded in "
-            f"{summit.spike}, where the model collapses onto single observations. Narrow the "
-            "domains to rule that out."
+            "This is the highest rounded peak. The function is higher still near "
+            f"{summit.likelihood.coordinates.describe(summit.passed_over.z[0])}, but only because "
+            "it is unbounded or invalid there. Narrow the domains to rule that out."
+        )
+    if summit.likelihood.exceeds_certainty(summit.point.value[0]):
+        yield (
+            "The log-likelihood is above 0, which is impossible for counts. If the function leaves "
+            "out constants, do not compare it with others. If not, it may be invalid at this "
+            "estimate, as gammaln is for a negative number of animals: narrow the domains."
         )
     yield from _other_peaks(summit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,9 @@ def refuse_rows(problem: str, bad: Array, values: Array, source: Any = None) -> 
     )
 
 
-def _column(name: str, source: Any, text_allowed: bool) -> Array:
-    """Copy one column to an array with nothing missing."""
-    if isinstance(source, np.ma.MaskedArray):
+def _column(name: str, source: Any, lenient: bool) -> Array:
+    """Copy one column to an array with nothing missing; if `lenient`, allow text and infinity."""
+    if np.ma.isMaskedArray(source):
         source = np.ma.filled(source.astype(float), np.nan)
     values = np.array(source.values if isinstance(source, pd.Series) else source, ndmin=1)
     if values.size == 0:
@@ -49,17 +50,30 @@ def _column(name: str, source: Any, text_allowed: bool) -> Array:
         refuse_rows(f"{name} has missing values", pd.isna(values), values, source)
         numbers = pd.to_numeric(values.astype(str).ravel(), errors="coerce").reshape(values.shape)
         text = np.isnan(numbers)
-        if text_allowed and text.all():  # a grouping such as sex, or True and False
+        labels = text.mean() > 0.5 or (not text.any() and isinstance(values.flat[0], str))
+        if lenient and labels:  # a grouping, a capture history, or True and False
             return np.array(values.tolist())
         refuse_rows(f"{name} must hold numbers", text, values, source)
         values = numbers
     if values.dtype.kind == "f":
-        refuse_rows(f"{name} has missing or infinite values", ~np.isfinite(values), values, source)
+        bad = np.isnan(values) if lenient else ~np.isfinite(values)  # infinity may be a bound
+        refuse_rows(f"{name} has missing or impossible values", bad, values, source)
     return values
 
 
+def require_same_order(sources: Mapping[str, Any]) -> None:
+    """Refuse tables that label the same rows in different orders: rows are paired by position."""
+    indexes = [(k, x.index) for k, x in sources.items() if isinstance(x, pd.Series | pd.DataFrame)]
+    for (name, index), (other_name, other) in pairwise(indexes):
+        if not index.equals(other) and len(index) == len(other) and index.isin(other).all():
+            raise ValueError(
+                f"{name} and {other_name} have the same row labels in different orders. "
+                "Put them in one DataFrame, or use .to_numpy() to pair them as they stand."
+            )
+
+
 def read_columns(
-    data: Any, names: Sequence[str], optional: Sequence[str] = (), text_allowed: bool = True
+    data: Any, names: Sequence[str], optional: Sequence[str] = (), lenient: bool = True
 ) -> dict[str, Array]:
     """Take the named columns from a table, or the only column from a sequence."""
     if isinstance(data, np.ndarray) and data.dtype.names:
@@ -82,7 +96,8 @@ def read_columns(
             "Declare it in @model, or make the names agree."
         )
     names = [*names, *(name for name in optional if name in data)]
-    columns = {name: _column(name, data[name], text_allowed) for name in names}
+    require_same_order({name: data[name] for name in names})
+    columns = {name: _column(name, data[name], lenient) for name in names}
     if len({len(values) for values in columns.values()}) > 1:
         lengths = listed(f"{name} has {len(values)} rows" for name, values in columns.items())
         raise ValueError(f"The columns differ in length: {lengths}.")
@@ -91,7 +106,7 @@ def read_columns(
 
 def read_weights(weights: Any, rows: int) -> Array:
     """Check that `weights` gives a frequency for each row."""
-    values = _column("weights", weights, text_allowed=False).astype(float)
+    values = _column("weights", weights, lenient=False).astype(float)
     if values.shape != (rows,):
         raise ValueError(f"There are {rows} rows but {values.size} weights.")
     refuse_rows("weights must not be negative", values < 0, values, weights)

@@ -11,7 +11,13 @@ from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
 from analysis.inference.likelihood import Coordinates, Likelihood
 from analysis.inference.modelling import Model
-from analysis.inference.observations import Observations, read_columns, read_weights, refuse_rows
+from analysis.inference.observations import (
+    Observations,
+    read_columns,
+    read_weights,
+    refuse_rows,
+    require_same_order,
+)
 from analysis.inference.starts import guesses, stated_starts
 from analysis.inference.summit import Summit, find_summit
 
@@ -21,7 +27,11 @@ def observe(model: Model, data: Any, weights: Any) -> Observations:
     columns = read_columns(data, model.columns, model.optional_columns, not model.trusted)
     if isinstance(weights, str):
         weights = read_columns(data, [weights])[weights]
+    if weights is not None:
+        table = data if isinstance(data, Mapping) else {"the data": data}
+        require_same_order({**table, "weights": weights})
     rows = len(columns[model.response])
+
     observed = Observations(columns, None if weights is None else read_weights(weights, rows))
     for name, (description, holds) in model.requires.items():
         bad = ~holds(columns[name])
@@ -40,15 +50,17 @@ def _refuse_impossible(
     for row in zip(*trials.values(), strict=True):
         values = {name: np.array([value]) for name, value in zip(trials, row, strict=True)}
         possible |= np.isfinite(caller(observed.columns, values, len(observed))[0])
+    possible |= len(observed) > 1 and not possible.any()  # then the function is the likelier fault
     refuse_rows(
-        f"{model.name} finds some data impossible at every parameter value tried",
+        f"{model.name} finds some data impossible at every parameter value tried ",
         ~possible & (observed.frequencies > 0),
         observed.columns[model.response],
         source,
     )
     return FitError(
         f"The likelihood is 0 or undefined at every value of {listed(model.parameters)} tried. "
-        "Give a start= at which all the data are possible, and check the domains."
+        "Check that the data are possible under the model, or give a start= at which they are. Add "
+        "logs, since a product underflows, and use gammaln where SciPy wants a whole number."
     )
 
 

@@ -33,9 +33,7 @@ def require_sound(summit: Summit, walks: Walks, name: str) -> None:
     """Refuse walks that were undecided, or that found something higher than the fit."""
     best = walks.highest[[walks.highest.value.argmax()]]
     if best.assured[0] > summit.point.value[0] + 1e-3 + 10 * summit.point.noise[0]:
-        coordinates = summit.likelihood.coordinates
-        values = coordinates.natural(best.z[0])
-        start = listed(f"{key} = {values[key]:.6g}" for key in coordinates.names)
+        start = summit.likelihood.coordinates.describe(best.z[0])
         raise FitError(
             f"The profile of {name} rises above the fit, at {start}. Fit again from there, "
             "or narrow the domains if those values make no sense."
@@ -53,8 +51,10 @@ def interval_ends(summit: Summit, coordinates: Sequence[int], level: float) -> t
     coordinate, side = np.repeat(coordinates, 2), np.tile([-1, 1], len(coordinates))
     every, first = np.arange(len(side)), np.zeros(len(side), dtype=int)
     restarts, origins = summit.restarts(first), summit.point
-    if len(restarts) > 1 or not summit.regular:  # begin from the outermost plausible point known
-        origins = Points.joined(origins, *(start[:1] for start in restarts))
+    if len(restarts) > 1 or len(summit.seen) or not summit.regular:
+        # Begin from the outermost plausible point known.
+        seen = Points.at(summit.seen, summit.likelihood.logarithmic)
+        origins = Points.joined(origins, *(start[:1] for start in restarts), seen)
         origins.value = summit.likelihood(origins.z[:, None], origins.sample)[:, 0]
         origins = origins[origins.value > top - target**2 / 2]
     origin = origins[(origins.z[:, coordinate] * side).argmax(axis=0)]

@@ -22,10 +22,17 @@ def best_of(candidates: Points, copies: int) -> Points:
     return candidates[first * scores.shape[1] + np.arange(scores.shape[1])]
 
 
-def best_nearby(objective: Objective, start: Points, reach: Array) -> Points:
-    """Move each start to the best of a scatter of points, `reach` standard errors away."""
+def best_nearby(
+    objective: Objective, start: Points, reach: Array, also: Array | None = None
+) -> Points:
+    """Move each start to the best of a scatter of points, `reach` standard errors away.
+
+    Points in `also` are candidates for every start.
+    """
     scatter = np.random.default_rng(0).standard_normal((len(reach), start.basis.shape[2]))
     trials = start.z[:, None] + np.einsum("spd,td->stp", start.basis, scatter * reach[:, None])
+    if also is not None:
+        trials = np.hstack([trials, np.broadcast_to(also, (len(start), *also.shape))])
     moved = start.copy()
     moved.z = trials[np.arange(len(start)), objective(trials, start.sample).argmax(axis=1)]
     return moved
@@ -101,7 +108,7 @@ def finish(objective: Objective, found: Points, tolerance: float = 1e-10) -> Poi
     if len(awkward := np.flatnonzero((found.ending >= STUCK) & (found.value > -np.inf))):
         again = climb(objective, found[awkward], tolerance, steps=300, fine=True)
         found[awkward] = best_of(Points.joined(again, found[awkward]), 2)
-        for i in np.flatnonzero((found.ending == STUCK) & (found.value > -np.inf)):
+        for i in awkward[(found.ending[awkward] == STUCK) & (not objective.trusted)]:
             found[[i]] = _simplex(objective, found[[i]])
     if objective.trusted:
         _try_edges(objective, found, tolerance)

@@ -16,7 +16,6 @@ from analysis.inference.errors import FitError, listed
 from analysis.inference.modelling import Model
 from analysis.inference.profiles import free_value
 from analysis.inference.simulation import Survey, in_chunks, refit
-from analysis.inference.starts import guesses
 from analysis.inference.summit import Summit, find_summit
 
 if TYPE_CHECKING:
@@ -98,7 +97,7 @@ def _null_summit(fit: "Fit", hypothesis: Values) -> Summit | None:
     kept = [j for j, name in enumerate(domains) if name not in hypothesis]
     stated = np.vstack([start.z for start in summit.restarts(np.zeros(1, dtype=int))])[:, kept]
     exact = summit.likelihood.holding(hypothesis)
-    scattered = None if exact.trusted else guesses(exact.coordinates, fit.observed, stated)
+    scattered = None if summit.guesses is None else summit.guesses[:, kept]
 
     # A formula may be 0/0 on the edge itself. If it levels off on the way, that value stands in.
     if edges := on_edges(fit.model, hypothesis):
@@ -160,6 +159,10 @@ def test(
             notes.append(
                 "An estimate is on an edge or undetermined, so the p-value is only approximate. "
                 'method="simulate" checks it.'
+            )
+        elif fit.summit.covariance is None:
+            notes.append(
+                'The likelihood is not smooth, so χ² may be far off. Use method="simulate".'
             )
     return Test(hypothesis, statistic, pvalue, method, best, tuple(notes))
 

@@ -1,6 +1,7 @@
 """Repeating a survey: drawing many samples, refitting them all, and sharing out the work."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -38,7 +39,7 @@ def in_chunks(
     Chunks and their seeds depend on the job alone, so the number of workers changes nothing.
     """
     import joblib  # these two are slow to import, and a plain fit needs neither
-    from tqdm.auto import tqdm
+    from tqdm import tqdm
 
     if not 1 <= replicates <= MOST_REPLICATES or replicates != int(replicates):
         raise ValueError(
@@ -48,9 +49,12 @@ def in_chunks(
     counts = np.diff([*range(0, int(replicates), size), int(replicates)]).tolist()
     generators = np.random.default_rng(seed).spawn(len(counts))
     jobs = map(joblib.delayed(quietly(work)), generators, counts)
-    hidden = "LIKELIHOOD_OUTPUT" in os.environ
+    hidden = "LIKELIHOOD_OUTPUT" in os.environ  # set while outputs are stored or handouts built
+    screen = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Jupyter paints stderr red
     results: list[T] = []
-    with tqdm(total=replicates, unit=" samples", delay=2, leave=False, disable=hidden) as bar:
+    with tqdm(
+        total=replicates, unit=" samples", delay=2, leave=False, disable=hidden, file=screen
+    ) as bar:
         for result in joblib.Parallel(n_jobs, return_as="generator")(jobs):
             bar.update(counts[len(results)])
             results.append(result)
@@ -61,7 +65,12 @@ def refit(summit: Summit, samples: Likelihood) -> Diagnosis:
     """Maximise the likelihood of every sample, starting from what one similar fit found."""
     starts = summit.restarts(np.arange(len(samples.weights)))
     if not samples.trusted and starts[0].z.size:  # a new sample may peak somewhere new
-        starts.append(best_nearby(samples, starts[0], np.geomspace(1, 10, 16)))
+        far = (
+            None
+            if summit.guesses is None
+            else summit.guesses[:: 4 if samples.caller.broadcasts else 40]
+        )
+        starts.append(best_nearby(samples, starts[0], np.geomspace(1, 10, 8), far))
     found = maximise(samples, starts, TOLERANCE)
     return diagnose(samples, found, is_rounded(samples, found), starts[:1])
 
@@ -131,8 +140,7 @@ class Survey:
         """Simulate samples: a row of responses for each, or of frequencies if tabulated."""
         if self.distribution is not None:
             return rng.multinomial(self.n, self.distribution[1], count)
-        known: dict[str, Any] = self.covariates | self.values
-        return np.array([self.model.draw(rng, self.n, known) for _ in range(count)], dtype=float)
+        return self.model.draw(rng, count, self.n, {**self.covariates, **self.values}).astype(float)
 
     def likelihood(self, drawn: Array, like: Summit) -> Likelihood:
         """Set up the likelihood of drawn samples, under the model that `like` maximised."""

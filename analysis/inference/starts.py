@@ -36,7 +36,17 @@ def guesses(coordinates: Coordinates, data: Observations, stated: Array) -> Arra
         for column in data.columns.values()
         if column.dtype.kind in "biuf"
     ] or [np.ones(1)]
-    sizes = np.array([1.0, *(size for x in numeric for size in (np.abs(x).mean(), x.std()))])
+    numeric = [x[np.isfinite(x)] for x in numeric]
+    sizes = np.array(
+        [
+            1.0,
+            *(
+                size
+                for x in numeric
+                for size in (np.abs(x).mean(), x.std(), 2 * np.abs(x[-10:]).sum())
+            ),
+        ]
+    )
     sizes = sizes[sizes > 0]
     shape = (GUESSES, len(coordinates.names))
 

@@ -186,6 +186,7 @@ def study(
     """
     truth, wald = model.checked(truth, complete=True), is_wald(method, "profile")
     assessed = list(model.checked({name: truth.get(name, 0) for name in parameters or truth}))
+    candidates = [candidates] if isinstance(candidates, Model) else candidates
     candidates, null = list(candidates or [model]), dict(null or {})
     critical_root(level)
     if null and not any(null.keys() <= c.domains.keys() and c.checked(null) for c in candidates):

@@ -78,7 +78,8 @@ def walk(
     careful = bool((origin.ending != PEAK).any() or vague.any() or len(restarts) > 1)
 
     # A careless formula decays into rounding error far out, so approach it a decade at a time.
-    longest = np.where(logarithmic, 10.0 if objective.trusted else 2.3, np.inf)
+    longest = np.maximum(10.0 if objective.trusted else 2.3, np.abs(start) / 20)
+    longest = np.where(logarithmic, longest, np.inf)
     ordinary = restarts[0].z[every, coordinate] if restarts else start
     horizon = np.where(logarithmic, side * (ordinary - start) + 12, 1e3 * (1 + np.abs(start)))
     first = np.where(logarithmic, 2, np.where(origin.ending == PEAK, np.inf, 1 + np.abs(start)))
@@ -118,7 +119,8 @@ def walk(
         rounding = np.minimum(TIE + 10 * noise[a], 0.01)
         level = (np.abs(change) < rounding) & ~bracketed
         noisy = noise[a] > 1e-4 + 10 * origin.noise[a]
-        is_open = level & (has_sloped[a] | noisy | (x > horizon[a]))
+        long = stride >= np.where(logarithmic[a], 1.99, 1 + np.abs(start[a]))  # not just one stair
+        is_open = level & long & (has_sloped[a] | noisy | (x > horizon[a]))
         has_sloped[a] |= np.abs(change) > 100 * rounding
         too_far = np.abs(found.z[each, j]) > np.where(logarithmic[a], OVERFLOW, 1e30)
         unbounded = too_far & (change > 0) & ~level
@@ -126,7 +128,8 @@ def walk(
         far[a] = np.where(within, np.where(x < far[a], far[a], np.inf), x)
         inside_run[a] = np.where(within & (far[a] < np.inf), inside_run[a] + 1, 0)
         # At a wall the likelihood falls to 0 at once, and the bracket closes on that.
-        closed = far[a] - near[a] < 1e-11 * (near[a] + np.abs(start[a])) + 1e-300
+        closed = far[a] - near[a] < 1e-11 * (near[a] + np.abs(start[a]))
+        closed |= (near[a] == 0) & (step > 60)
         reached = (np.abs(root - target) < precision + np.minimum(10 * found.noise, 1e-3)) & ~level
 
         walks.before[a[within]] = inside.z[a[within]]

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from analysis import between, fit, model, models, positive, probability, real
+from analysis import FitError, between, compare, fit, model, models, positive, probability, real
 
 pytestmark = pytest.mark.filterwarnings("error")
 COUNTS = [3, 5, 2, 3, 3, 0, 8, 5]
@@ -29,6 +29,17 @@ def with_a_guard(count, lam):
     if np.any(lam > 50):
         return np.full_like(count * lam, -np.inf)
     return stats.poisson.logpmf(count, lam)
+
+
+def with_a_penalty(count, lam):
+    return -1e10 if np.any(lam < 2) else stats.poisson.logpmf(count, lam)
+
+
+def catching_errors(count, lam):
+    try:
+        return math.log(math.exp(-lam) * lam**count / math.gamma(count + 1))
+    except Exception:
+        return -1e10
 
 
 def summed(count, lam):
@@ -58,6 +69,8 @@ def with_a_constant(count, lam, hours=1):
         with_a_loop,
         one_row_at_a_time,
         with_a_guard,
+        with_a_penalty,
+        catching_errors,
         summed,
         normalised_over_a_support,
         changing_its_input,
@@ -212,3 +225,53 @@ def test_names_stay_text_in_the_display():
 
     function.__name__ = "<b>mine</b>"
     assert "&lt;b&gt;mine" in fit(model(lam=positive())(function), COUNTS)._repr_html_()
+
+
+def test_capture_histories_stay_text():
+    @model(p=probability())
+    def captures(history, p):
+        return history.count("1") * math.log(p) + history.count("0") * math.log(1 - p)
+
+    assert fit(captures, ["0110", "1000", "0011"]).estimate["p"] == approx(5 / 12)
+
+
+def test_an_open_ended_class():
+    @model(rate=positive())
+    def censored(low, high, rate):
+        return np.log(np.exp(-rate * low) - np.exp(-rate * high))
+
+    result = fit(censored, {"low": [0, 1], "high": [1, np.inf]}, weights=[3, 1])
+    assert result.estimate["rate"] == approx(math.log(4))
+
+
+def test_a_function_whose_variables_change_afterwards_is_refused():
+    hours = 1
+    result = fit(model(lam=positive())(lambda x, lam: stats.poisson.logpmf(x, lam * hours)), COUNTS)
+    hours = 2
+    with pytest.raises(FitError, match="has changed"):
+        result.interval("lam")
+
+
+def test_series_in_different_orders_are_not_paired():
+    x, y = pd.Series([1, 2, 3], list("abc")), pd.Series([2, 4, 7], list("abc"))
+    with pytest.raises(ValueError, match="different orders"):
+        fit(models.normal_regression, {"x": x, "y": y[::-1]})
+    with pytest.raises(ValueError, match="different orders"):
+        fit(models.poisson, x, weights=y[::-1])
+
+
+def test_compare_finds_the_response_wherever_it_stands():
+    def trend(x, count, a, b):
+        return stats.poisson.logpmf(count, np.exp(a + b * x))
+
+    candidate, voles = model(a=real(), b=real())(trend), [3, 5, 4, 9]
+    by_year = fit(candidate, {"x": [1, 2, 3, 4], "count": voles})
+    assert len(compare(by_year, fit(candidate, {"x": [2, 0, 1, 7], "count": voles}))) == 2
+    with pytest.raises(ValueError, match="different data"):
+        compare(by_year, fit(candidate, {"x": [1, 2, 3, 4], "count": [1, 2, 4, 3]}))
+
+
+def test_a_simulator_that_ignores_the_seed_is_refused():
+    careless = model(lam=positive(), simulate=lambda n, lam: stats.poisson.rvs(lam, size=n))(summed)
+    with pytest.raises(ValueError, match="ignores the seed"):
+        careless.simulate(50, lam=30)

@@ -146,6 +146,8 @@ def test_goodness_of_fit_is_calibrated_and_has_power(candidate, good, bad):
 def test_a_check_with_nothing_to_check_gives_no_pvalue():
     result = fit(models.poisson, [0, 0, 1]).goodness_of_fit()
     assert math.isnan(result.pvalue) and "too few classes" in result.notes[0]
+    nothing_seen = fit(models.poisson_rate, {"count": [0] * 40, "effort": np.linspace(1, 2, 40)})
+    assert math.isnan(nothing_seen.goodness_of_fit().pvalue)
 
 
 def test_what_cannot_be_simulated_says_why():

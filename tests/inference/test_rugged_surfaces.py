@@ -1,0 +1,131 @@
+"""Thresholds, cycles and formulas that break down, where the nearest peak is the wrong answer."""
+
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+from scipy.special import expit, gammaln
+
+from analysis import FitError, between, fit, model, models, positive, probability, real
+
+pytestmark = pytest.mark.filterwarnings("error")
+CHI2 = stats.chi2.ppf(0.95, 1)
+
+
+def least_squares_loglik(y, *columns):
+    design = np.column_stack([np.ones(len(y)), *columns])
+    residual = y - design @ np.linalg.lstsq(design, y)[0]
+    return stats.norm.logpdf(residual, 0, residual.std()).sum()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_step_change(seed):
+    @model(before=real(), after=real(), change=real(), sigma=positive())
+    def step(y, x, before, after, change, sigma):
+        return stats.norm.logpdf(y, np.where(x < change, before, after), sigma)
+
+    x = np.arange(30.0)
+    y = np.random.default_rng(seed).normal(1.5 * (x > 12))
+    heights = np.array([least_squares_loglik(y, x > cut) for cut in x[:-1]])
+    result = fit(step, {"x": x, "y": y})
+    assert result.loglik == approx(heights.max(), abs=1e-5)
+    plausible = x[:-1][heights > heights.max() - CHI2 / 2]
+    assert result.interval("change") == approx((plausible[0], plausible[-1] + 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_broken_stick_on_calendar_years(seed):
+    @model(a=real(), b=real(), bend=real(), when=real(), sigma=positive())
+    def stick(y, year, a, b, bend, when, sigma):
+        return stats.norm.logpdf(y, a + b * year + bend * np.maximum(year - when, 0), sigma)
+
+    year = np.arange(1990.0, 2020)
+    y = np.random.default_rng(seed).normal(0.15 * np.maximum(year - 2005, 0), 0.5)
+    grid = np.linspace(1991, 2018, 541)
+    best = max(least_squares_loglik(y, year, np.maximum(year - when, 0)) for when in grid)
+    assert fit(stick, {"year": year, "y": y}).loglik == approx(best, abs=2e-3)
+
+
+def test_the_period_of_a_cycle():
+    @model(a=real(), b=real(), period=between(2, 30), sigma=positive())
+    def cycle(y, t, a, b, period, sigma):
+        angle = 2 * np.pi * t / period
+        return stats.norm.logpdf(y, a * np.cos(angle) + b * np.sin(angle), sigma)
+
+    t = np.arange(100.0)
+    y = np.random.default_rng(1).normal(3 * np.cos(2 * np.pi * t / 3.8))
+    assert fit(cycle, {"t": t, "y": y}).estimate["period"] == approx(3.8, abs=0.02)
+
+
+def test_resamples_reach_whichever_peak_is_higher():
+    x = np.array([-5.2, -5, -4.8, 4.7, 4.9, 5.1, 5.3])
+    cauchy = model(centre=real())(lambda x, centre: stats.cauchy.logpdf(x, centre))
+    share = (fit(cauchy, x).bootstrap(2000).estimates["centre"] < 0).mean()
+    assert share == approx(stats.binom.sf(3, 7, 3 / 7), abs=0.04)  # the majority wins
+
+
+def test_a_population_size_where_gammaln_is_invalid_below_the_catch():
+    def log_choose(n, k):
+        return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+
+    @model(N=positive())
+    def petersen(recaptured, marked, caught, N):
+        unmarked = log_choose(N - marked, caught - recaptured)
+        return log_choose(marked, recaptured) + unmarked - log_choose(N, caught)
+
+    result = fit(petersen, {"recaptured": [12], "marked": [150], "caught": [120]})
+    assert result.estimate["N"] == approx(150 * 120 / 12, abs=1)
+    assert "Narrow the domains" in result.notes[0]
+
+
+def test_a_divisor_that_rounds_to_zero_is_not_a_peak():
+    @model(mean=real(), sd=positive())
+    def truncated(x, mean, sd):
+        return stats.norm.logpdf(x, mean, sd) - np.log(1 - stats.norm.cdf(10, mean, sd))
+
+    with pytest.raises(FitError, match="logsf"):
+        fit(truncated, [10.1, 10.2, 10.2, 10.5, 10.9, 11.4, 13, 17, 26])
+
+
+def test_no_detections_say_nothing_about_either_probability():
+    @model(psi=probability(), p=probability())
+    def occupancy(y, psi, p):
+        return np.log(psi * stats.binom.pmf(y, 4, p) + (1 - psi) * (y == 0))
+
+    result = fit(occupancy, [0] * 20)
+    assert result.interval("p") == result.interval("psi") == (0, 1)
+    with pytest.raises(FitError, match="unidentified"):
+        result.bootstrap(10)
+
+
+def test_a_ratio_whose_divisor_may_be_zero_is_unlimited():
+    @model(a=real(), b=real())
+    def dose_response(dead, dose, a, b):
+        return stats.binom.logpmf(dead, 10, expit(a + b * dose))
+
+    result = fit(dose_response, {"dead": [1, 2, 1, 2, 3, 3], "dose": range(6)})
+    assert result.interval("b").lower < 0 < result.interval("b").upper
+    assert result.derive(lambda a, b: -a / b).interval() == (-math.inf, math.inf)
+
+
+def test_timestamps_as_a_covariate():
+    x, y = 60.0 * np.arange(6), [2, 4, 6, 3, 7, 8]
+    line = stats.linregress(x, y)
+    half = line.stderr * math.sqrt(4 * math.expm1(CHI2 / 6))
+    result = fit(models.normal_regression, {"x": 1.7e9 + x, "y": y})
+    assert result.interval("b1") == approx((line.slope - half, line.slope + half), rel=1e-4)
+
+
+def test_an_abundance_in_the_year_zero():
+    @model(start_size=positive(), r=real())
+    def growth(y, year, start_size, r):
+        return stats.poisson.logpmf(y, start_size * np.exp(r * year))
+
+    t = np.arange(16.0)
+    y = np.round(12 * np.exp(0.2 * t))
+    expected = optimize.brentq(
+        lambda r: np.average(t, weights=np.exp(r * t)) - t @ y / y.sum(), 0, 1
+    )
+    assert fit(growth, {"year": 2005 + t, "y": y}).estimate["r"] == approx(expected, rel=1e-4)
