@@ -24,7 +24,7 @@ def probability_and_likelihood() -> None:
     right.plot(rates, np.exp(models.poisson(COUNT, lam=rates)), color=BLUE)
     (dot,) = right.plot([], [], "o", color=ORANGE, markeredgecolor=INK, markersize=9, zorder=4)
     link = ConnectionPatch((0, 0), (0, 0), left.transData, right.transData, color=INK, ls=":")
-    left.figure.add_artist(link)
+    left.figure.add_artist(link).set_zorder(3)
     height = right.text(0.97, 0.95, "", transform=right.transAxes, ha="right", va="top")
     moving(*bars, dot, link, height, left.title)
 

@@ -83,6 +83,8 @@ local function to_html(blocks)
   })), "html", { wrap_text = "none" })
   -- Pandoc numbers code from 1 in every piece, so its anchors would repeat down the page.
   page = page:gsub('<a href="#cb[%d-]+"[^>]*></a>', "")
+  -- On a phone, a call then wraps at its bracket, not in the middle of a name.
+  page = page:gsub('<code class="sourceCode.-</code>', function(code) return (code:gsub("%(([^)])", "(<wbr>%1")) end)
   return (page:gsub('(<%a+[^<>]*) id="cb[%d-]+"', "%1"))
 end
 

@@ -48,10 +48,12 @@ end
 local function mark_lead_ins(blocks)
   for index, block in ipairs(blocks) do
     local before, after = blocks[index - 1], blocks[index + 1]
-    if block.t == "Para" and not block.content:find_if(is_display) then
+    local opens_formula = after and after.t == "Para" and is_display(after.content[1])
+    if block.t == "Para" and #block.content == 1 and is_display(block.content[1]) and opens_formula then
+      blocks[index] = pandoc.Para(call(raw("#block(width: 100%%, sticky: true)["), block.content))
+    elseif block.t == "Para" and not block.content:find_if(is_display) then
       local text = stringify(block)
       local opens_section = before and before.t == "Header" and #text < 200
-      local opens_formula = after and after.t == "Para" and is_display(after.content[1])
       if text:find(":$") or opens_section or opens_formula then
         blocks[index] = pandoc.Para(call(raw("#lead-in["), block.content))
       end
