@@ -23,8 +23,8 @@ def distinct(points: Points, start: Array, most: int = 5) -> Points:
     """
     kept: list[int] = []
     left, spread, scores = points.value > -np.inf, points.spread, points.assured
-    distance = (np.abs(points.z - start) / (np.abs(points.z) + np.abs(start) + 1e-300)).sum(axis=1)
-    distance += 1e-3 * np.arange(len(points)) + len(start) * (points.ending != PEAK)
+    distance = (((points.z - start) / (np.abs(points.z) + np.abs(start) + 1e-300)) ** 2).sum(axis=1)
+    distance += 1e-6 * np.arange(len(points)) + len(start) * (points.ending != PEAK)
     while left.any() and len(kept) < most:
         slack = 10 * TIE + 100 * points.noise[left][scores[left].argmax()]
         best = int(
@@ -52,7 +52,10 @@ def _sweep(likelihood: Likelihood, ends: Points) -> Points:
 
     Those are the ones with two limits of their own, or with values like a data column's.
     """
-    count, swept = 120 if likelihood.caller.broadcasts else 25, [ends[:0]]
+    cheap = (
+        likelihood.caller.broadcasts and ends.z.shape[1] ** 2 * likelihood.weights.shape[1] < 15_000
+    )
+    count, swept = 120 if cheap else 25, [ends[:0]]
     numeric = [x for x in likelihood.columns.values() if x.dtype.kind in "iuf"]
     for j, domain in enumerate(likelihood.coordinates.domains.values()):
         values = domain.natural(ends.z[:3, j])
