@@ -30,7 +30,7 @@ def to_number(text: str, decimal: str = ".") -> float:
     if not text.isascii():
         # Not NFKC throughout, which would turn a footnoted 5¹ into 51.
         text = "".join(str(unicodedata.decimal(letter, letter)) for letter in text)
-        text = " ".join(text.replace("−", "-").split())
+        text = " ".join(text.replace("−", "-").replace("．", ".").split())
     if is_ambiguous(text):
         text = text.replace("," if decimal == "." else ".", "")
     elif not _PLAIN.fullmatch(text) and (grouped := _THOUSANDS.fullmatch(text)):

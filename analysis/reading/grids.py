@@ -142,6 +142,11 @@ def _read_workbook(path: Path, wanted: str | int | None) -> Iterator[Grid]:
     except PasswordError as error:
         raise ReadError("The workbook has a password. Save a copy without one.") from error
     except CalamineError as error:
+        if "limit exceeded" in str(error):
+            raise ReadError(
+                f"A sheet spans more than the limit of {MOST_CELLS:,} cells. Look for a stray cell "
+                "far from the table (Ctrl+End goes there), or save only the columns you need."
+            ) from error
         raise ReadError(
             f"This is not a workbook that can be opened ({error}). "
             "Save it again as .xlsx; or, if it is really text, rename it to end in .csv."

@@ -185,16 +185,17 @@ def _labels(
     """Find each row's leftmost word that might announce a summary, and the column it is in."""
     labels = {}
     for place in reversed(range(len(table.names))):
-        texts = table.grid.cells[:, place].tolist()
+        texts = table.grid.cells[table.start :, place].tolist()
         if (joined := "".join(texts)).isascii() and not joined.lower().islower():
             continue  # no letters: a quick way past a million numbers or dates
         # Without their digits, a column's codes and dates come down to a few stems.
         stems = {text.strip(_PUNCTUATION + digits) for text in set(texts)}
         stems = {stem for stem in stems if _LABEL.fullmatch(folded(stem[:60]))}
         for i, row in enumerate(rows.tolist() if stems else []):
-            likely = texts[row].strip(_PUNCTUATION + digits) in stems
+            text = texts[row - table.start]
+            likely = text.strip(_PUNCTUATION + digits) in stems
             if likely and not _is_in_margin(table, row, place, column):
-                label = folded(texts[row].strip(_PUNCTUATION))
+                label = folded(text.strip(_PUNCTUATION))
                 outranked = i in labels and len(label) < 4  # "N" for north, beside "Total"
                 if _LABEL.fullmatch(label) and label not in wanted and not outranked:
                     labels[i] = (label, place)

@@ -51,7 +51,7 @@ READABLE = {
     "repeated names": (SITES.replace("C", "Site,Count\nC"), {}),
     "note below": (SITES + "\nCounted by Jo, Al and Sam, in fog\n", {}),
     "note in the column": ("size\n3\n8\n4\n* calves not included\n", {}),
-    "spellings": ("n\n3.0\n8e0\n４\n", {}),
+    "spellings": ("n\n3.0\n8e0\n４．０\n", {}),
     "decimal commas": ("size\n3,0\n8,0\n4,0\n", {}),
     "rounded": ("size\n2,5\n8,4\n4\n", {"round": True}),
     "total": (SITES + "TOTAL:,15\n", {}),

@@ -90,6 +90,11 @@ def test_names_in_two_tiers(save, column, expected):
     assert (found.rows["count"].tolist(), found.changes) == (expected, ())
 
 
+def test_a_stray_cell_in_the_far_corner(save):
+    with pytest.raises(ValueError, match="stray cell"):
+        read_counts(save(lambda book: book["Pods"].cell(1_000_000, 16_000, "x"), Pods=PODS))
+
+
 def test_a_damaged_workbook(tmp_path):
     (tmp_path / "pods.xlsx").write_bytes(b"size\n3\n")
     with pytest.raises(ValueError, match="not a workbook"):

@@ -104,7 +104,7 @@ def checks(evidence: Evidence) -> list[str]:
         )
     if evidence.too_narrow:
         found.append(
-            f"The frequencies alone do not rule out {name_models(evidence, evidence.too_narrow)}, "
+            f"The check alone does not rule out {name_models(evidence, evidence.too_narrow)}, "
             "but a likelihood ratio test against the negative binomial finds extra variation. A "
             "Poisson interval would be too narrow, and is not quoted."
         )

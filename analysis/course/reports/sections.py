@@ -103,7 +103,7 @@ def profiles(evidence: Evidence) -> None:
     for each in evidence.quoted:
         assert each.fit
         try:
-            profile = each.fit.profile(each.model.parameters[0], _means_to_try(each, shift))
+            profile = each.fit.profile(each.model.parameters[0], _means_to_try(each, evidence))
             plots.profile(profile, label=each.label, log=False, ax=ax)
         except FitError as error:
             say([f"{each.label}: the profile could not be traced. {error}"])
@@ -194,10 +194,12 @@ def _outcome(candidate: Candidate) -> str:
     return "fails" if candidate.fails else "passes" if candidate.check else "too few data"
 
 
-def _means_to_try(candidate: Candidate, shift: int) -> np.ndarray:
+def _means_to_try(candidate: Candidate, evidence: Evidence) -> np.ndarray:
     """Span the interval and a little more, in the model's own parameter."""
+    # Each step is a refit; and where that is slow, the curve is a plain parabola.
+    shift, steps = evidence.shift, 18 if len(evidence.tally) < 100_000 else 6
     middle, lower, upper = (v - shift for v in (candidate.mean, candidate.lower, candidate.upper))
     upper = min(upper, 20 * middle or (upper if upper < math.inf else 1))
-    left = np.linspace(max(0, middle - 1.6 * (middle - lower)), middle, 16)
-    right = middle + 1.6 * (upper - middle) * np.linspace(0, 1, 20) ** 1.3
+    left = np.linspace(max(0, middle - 1.6 * (middle - lower)), middle, steps)
+    right = middle + 1.6 * (upper - middle) * np.linspace(0, 1, steps) ** 1.3
     return np.unique(np.r_[left, right])

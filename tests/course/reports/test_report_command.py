@@ -101,15 +101,17 @@ def condense(tmp_path, **columns):
     return source.condense(found, "data.csv")
 
 
-@pytest.mark.parametrize("rate", [1, 100_000])
-def test_pooling_efforts_keeps_both_totals_and_adds_no_variation(tmp_path, monkeypatch, rate):
+@pytest.mark.parametrize(("rate", "pooled"), [(1, True), (100_000, False)])
+def test_pooling_efforts_keeps_both_totals_and_adds_no_variation(
+    tmp_path, monkeypatch, rate, pooled
+):
     monkeypatch.setattr(source, "LONGEST_EXACT_TALLY", 1_000)
     rng = np.random.default_rng(1)
     hours = rng.uniform(1, 2, 5_000)
     counts = rng.poisson(rate * hours)
     tally, account = condense(tmp_path, n=counts, h=hours)
-    assert tally["effort"].nunique() < 2_000
-    assert "efforts" in account.notes[0]
+    assert len(tally) < 500 if pooled else len(tally) == 5_000
+    assert ("efforts" in " ".join(account.notes)) == pooled
     totals = tally["frequency"] @ tally[["count", "effort"]]
     assert totals.tolist() == pytest.approx([counts.sum(), hours.sum()])
     expected = rate * tally["effort"]

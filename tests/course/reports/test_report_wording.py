@@ -80,7 +80,7 @@ def test_a_headline_does_not_narrow_because_one_assumption_has_no_model():
     found = study("schools", sizes, null_mean=sizes.mean())
     assert "could not be tested under proportional" in answer.verdict(found)[0]
     assert found.headlines[PROPORTIONAL] is None
-    assert f"run from {stats.hmean(sizes):.0f} to" in answer.headline(found)
+    assert f"run from {stats.hmean(sizes):.1f} to" in answer.headline(found)
     assert "No model fits under proportional detection" in answer.headline(found)
 
 
