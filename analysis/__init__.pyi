@@ -11,5 +11,5 @@ from .inference.fitting import Fit as Fit
 from .inference.fitting import fit as fit
 from .inference.modelling import Model as Model
 from .inference.modelling import model as model
-from .inference.studies import study as study
+from .inference.simulation.studies import study as study
 from .reading import read_counts as read_counts

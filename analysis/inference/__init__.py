@@ -1,15 +1,8 @@
-"""Maximum likelihood for any model, in the order in which a fit uses it.
+"""Maximum likelihood for any model. Read it in the order in which a fit uses it.
 
-Declaring
-    `domains`, `modelling`
-From data to an objective
-    `observations`, `calling`, `likelihood`
-The one optimiser
-    `newton` climbs; `search` adds remedies; `walking` follows profiles; `diagnosis` reads them
-One fit, searched thoroughly
-    `starts`, `scouting`, `summit`, `notes`, `preparing`
-Asking questions of a fit
-    `fitting`, `profiles`, `derived`, `significance`, `comparison`
-Repeating the survey
-    `simulation`, `bootstrapping`, `binning`, `goodness`, `studies`
+1. `domains` and `modelling` declare a model.
+2. `preparing` checks the data and sets up the `objective`.
+3. The `optimiser` finds the maximum, and `notes` puts anything unusual into words.
+4. `fitting` holds the result. `profiles`, `derived`, `significance` and `comparison` question it.
+5. `simulation` repeats the survey.
 """

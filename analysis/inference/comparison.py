@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.inference.domains import Array
 from analysis.inference.errors import quietly
 from analysis.inference.fitting import Fit
-from analysis.inference.observations import Observations
+from analysis.inference.objective.observations import Observations
 
 
 def _same_column(one: Fit, name: str, other: Fit, other_name: str) -> bool:

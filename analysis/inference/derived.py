@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference.calling import OUT_OF_RANGE, agrees
 from analysis.inference.display import Displayed, Interval
 from analysis.inference.domains import Array
 from analysis.inference.errors import quietly
-from analysis.inference.likelihood import Likelihood
 from analysis.inference.modelling import arguments, call_by_name
-from analysis.inference.newton import PEAK, Points
+from analysis.inference.objective.calling import OUT_OF_RANGE, agrees
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.newton import PEAK, Points
+from analysis.inference.optimiser.walking import OPEN, walk
 from analysis.inference.profiles import critical_root, interval_ends, require_sound
-from analysis.inference.walking import OPEN, walk
 
 if TYPE_CHECKING:
     from analysis.inference.fitting import Fit

@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference import bootstrapping, goodness, significance
+from analysis.inference import significance
 from analysis.inference.derived import Derived, is_wald
 from analysis.inference.display import Displayed, Interval, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed, quietly
-from analysis.inference.likelihood import Coordinates
 from analysis.inference.modelling import Model
 from analysis.inference.notes import describe
-from analysis.inference.observations import Observations
+from analysis.inference.objective.likelihood import Coordinates
+from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.summit import Summit
 from analysis.inference.preparing import observe, summit_of
 from analysis.inference.profiles import Profile, Surface, critical_root, grid_for, interval_ends
-from analysis.inference.summit import Summit
+from analysis.inference.simulation import bootstrapping, goodness
 
 
 @quietly

@@ -14,7 +14,7 @@ import pandas as pd
 
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed, quietly
-from analysis.inference.observations import Requirement, read_columns
+from analysis.inference.objective.observations import Requirement, read_columns
 
 
 @cache

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from analysis.inference.diagnosis import extrapolated_covariance
 from analysis.inference.domains import Array
 from analysis.inference.errors import listed
-from analysis.inference.summit import Summit
+from analysis.inference.optimiser.diagnosis import extrapolated_covariance
+from analysis.inference.optimiser.summit import Summit
 
 
 def _number(value: float | Array) -> str:

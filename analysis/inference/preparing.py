@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from analysis.inference.calling import Caller, check_short_cuts, learn_to_call
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.likelihood import Coordinates, Likelihood
 from analysis.inference.modelling import Model
-from analysis.inference.observations import (
+from analysis.inference.objective.calling import Caller, check_short_cuts, learn_to_call
+from analysis.inference.objective.likelihood import Coordinates, Likelihood
+from analysis.inference.objective.observations import (
     Observations,
     read_columns,
     read_weights,
     refuse_rows,
     require_same_order,
 )
-from analysis.inference.starts import guesses, stated_starts
-from analysis.inference.summit import Summit, find_summit
+from analysis.inference.optimiser.starts import guesses, stated_starts
+from analysis.inference.optimiser.summit import Summit, find_summit
 
 
 def observe(model: Model, data: Any, weights: Any) -> Observations:

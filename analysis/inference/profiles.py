@@ -11,10 +11,10 @@ from scipy.special import ndtri
 from analysis.inference.display import Displayed, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.newton import RISING, Points
-from analysis.inference.search import EDGE, maximise_holding
-from analysis.inference.summit import Summit
-from analysis.inference.walking import FAILED, OPEN, Walks, walk
+from analysis.inference.optimiser.newton import RISING, Points
+from analysis.inference.optimiser.search import EDGE, maximise_holding
+from analysis.inference.optimiser.summit import Summit
+from analysis.inference.optimiser.walking import FAILED, OPEN, Walks, walk
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,9 +14,9 @@ from analysis.inference.display import Displayed, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
 from analysis.inference.modelling import Model
+from analysis.inference.optimiser.summit import Summit, find_summit
 from analysis.inference.profiles import free_value
-from analysis.inference.simulation import Survey, in_chunks, refit
-from analysis.inference.summit import Summit, find_summit
+from analysis.inference.simulation.replicates import Survey, in_chunks, refit
 
 if TYPE_CHECKING:
     from analysis.inference.fitting import Fit

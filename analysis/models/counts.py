@@ -2,7 +2,7 @@
 
 from analysis.inference.domains import Array, positive
 from analysis.inference.modelling import model
-from analysis.inference.observations import whole_numbers
+from analysis.inference.objective.observations import whole_numbers
 from analysis.models.distributions import (
     draw_counts,
     log_negative_binomial,

@@ -11,7 +11,7 @@ import numpy as np
 
 from analysis.inference.domains import Array, positive
 from analysis.inference.modelling import model
-from analysis.inference.observations import whole_numbers
+from analysis.inference.objective.observations import whole_numbers
 from analysis.models.detection import draw_biased, draw_weighted, log_bias, log_weight
 from analysis.models.distributions import (
     draw_counts,

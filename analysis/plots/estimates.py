@@ -25,8 +25,8 @@ from analysis.plots.style import (
 
 if TYPE_CHECKING:
     from analysis import Model
-    from analysis.inference.bootstrapping import Bootstrap
-    from analysis.inference.studies import Study
+    from analysis.inference.simulation.bootstrapping import Bootstrap
+    from analysis.inference.simulation.studies import Study
 
 
 def intervals(

@@ -24,7 +24,7 @@ from analysis.plots.style import (
 
 if TYPE_CHECKING:
     from analysis import Fit
-    from analysis.inference.goodness import GoodnessOfFit
+    from analysis.inference.simulation.goodness import GoodnessOfFit
 
 MOST_BARS = 40
 MOST_TERMS = 2_000_000  # evaluations of a model for one curve

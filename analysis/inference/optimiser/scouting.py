@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.inference.diagnosis import is_rounded
 from analysis.inference.domains import Array
-from analysis.inference.likelihood import Likelihood
-from analysis.inference.newton import PEAK, RISING, Points, climb
-from analysis.inference.search import TIE
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.diagnosis import is_rounded
+from analysis.inference.optimiser.newton import PEAK, RISING, Points, climb
+from analysis.inference.optimiser.search import TIE
 
 SUBSAMPLE = 500
 FIRST_RANKS = np.array([0, 1, 3, 8, 16, 32, 56])  # of the guesses: the best, and some variety

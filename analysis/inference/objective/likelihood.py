@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.inference.calling import Caller, agrees
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed
 from analysis.inference.modelling import Model
-from analysis.inference.observations import Observations
+from analysis.inference.objective.calling import Caller, agrees
+from analysis.inference.objective.observations import Observations
 
 BLOCK = 30_000  # log-densities in one call: few enough to stay in the processor's cache
 

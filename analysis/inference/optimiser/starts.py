@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.likelihood import Coordinates
 from analysis.inference.modelling import call_by_name
-from analysis.inference.observations import Observations
+from analysis.inference.objective.likelihood import Coordinates
+from analysis.inference.objective.observations import Observations
 
 GUESSES = 200
 

@@ -5,19 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.inference.diagnosis import Diagnosis, diagnose, extrapolated_covariance, is_rounded
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.likelihood import Likelihood
-from analysis.inference.newton import RISING, Points, climb
-from analysis.inference.scouting import (
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.diagnosis import (
+    Diagnosis,
+    diagnose,
+    extrapolated_covariance,
+    is_rounded,
+)
+from analysis.inference.optimiser.newton import RISING, Points, climb
+from analysis.inference.optimiser.scouting import (
     SUBSAMPLE,
     climb_from_subsample,
     climb_widely,
     distinct,
     suited,
 )
-from analysis.inference.search import finish
+from analysis.inference.optimiser.search import finish
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference.binning import SHORT_TABLE, Classes
 from analysis.inference.display import Displayed, draw
 from analysis.inference.domains import Array
-from analysis.inference.observations import Observations, tally
+from analysis.inference.objective.observations import Observations, tally
+from analysis.inference.optimiser.summit import Summit
 from analysis.inference.significance import simulated_pvalue
-from analysis.inference.simulation import Survey, count_distribution, in_chunks, refit
-from analysis.inference.summit import Summit
+from analysis.inference.simulation.binning import SHORT_TABLE, Classes
+from analysis.inference.simulation.replicates import Survey, count_distribution, in_chunks, refit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

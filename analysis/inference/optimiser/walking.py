@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.newton import PEAK, Objective, Points
-from analysis.inference.search import TIE, VAGUE, maximise
+from analysis.inference.optimiser.newton import PEAK, Objective, Points
+from analysis.inference.optimiser.search import TIE, VAGUE, maximise
 
 # How a walk ended: at the drop asked for, level to the edge, still rising, or undecided.
 REACHED, OPEN, UNBOUNDED, FAILED = range(4)

@@ -6,10 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.likelihood import Likelihood
-from analysis.inference.newton import FLAT, PEAK, RISING, Objective, Points, derivatives, spacing
-from analysis.inference.search import EDGE, TIE, VAGUE, maximise
-from analysis.inference.walking import OPEN, OVERFLOW, REACHED, UNBOUNDED, Walks, walk
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.newton import (
+    FLAT,
+    PEAK,
+    RISING,
+    Objective,
+    Points,
+    derivatives,
+    spacing,
+)
+from analysis.inference.optimiser.search import EDGE, TIE, VAGUE, maximise
+from analysis.inference.optimiser.walking import OPEN, OVERFLOW, REACHED, UNBOUNDED, Walks, walk
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.newton import FLAT, STUCK, Objective, Points, climb
+from analysis.inference.optimiser.newton import FLAT, STUCK, Objective, Points, climb
 
 EDGE = 40.0  # on a log or logit scale, the edge itself to double precision
 TIE = 1e-8  # log-likelihoods this close are equal

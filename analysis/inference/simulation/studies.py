@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference.calling import Caller
 from analysis.inference.comparison import labels
 from analysis.inference.derived import is_wald
-from analysis.inference.diagnosis import Diagnosis
 from analysis.inference.display import Displayed, Values, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed, quietly
 from analysis.inference.fitting import fit
-from analysis.inference.likelihood import Likelihood
 from analysis.inference.modelling import Model
-from analysis.inference.newton import PEAK
+from analysis.inference.objective.calling import Caller
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.diagnosis import Diagnosis
+from analysis.inference.optimiser.newton import PEAK
+from analysis.inference.optimiser.search import maximise_holding
+from analysis.inference.optimiser.summit import Summit
 from analysis.inference.profiles import critical_root, free_value
-from analysis.inference.search import maximise_holding
 from analysis.inference.significance import on_edges, tail_probability
-from analysis.inference.simulation import TOLERANCE, Survey, estimates, in_chunks, refit
-from analysis.inference.summit import Summit
+from analysis.inference.simulation.replicates import TOLERANCE, Survey, estimates, in_chunks, refit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

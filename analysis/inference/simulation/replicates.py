@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from analysis.inference.calling import Caller
-from analysis.inference.diagnosis import Diagnosis, diagnose, is_rounded
 from analysis.inference.domains import Array
 from analysis.inference.errors import quietly
-from analysis.inference.likelihood import Likelihood
 from analysis.inference.modelling import Model
-from analysis.inference.observations import Observations
-from analysis.inference.search import best_nearby, maximise
-from analysis.inference.summit import Summit
+from analysis.inference.objective.calling import Caller
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.diagnosis import Diagnosis, diagnose, is_rounded
+from analysis.inference.optimiser.search import best_nearby, maximise
+from analysis.inference.optimiser.summit import Summit
 
 if TYPE_CHECKING:
     from analysis.inference.fitting import Fit

@@ -10,7 +10,7 @@ from analysis.inference.display import Displayed, Interval, Values, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, quietly
 from analysis.inference.profiles import critical_root
-from analysis.inference.simulation import Survey, estimates, in_chunks, refit
+from analysis.inference.simulation.replicates import Survey, estimates, in_chunks, refit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,0 +1,1 @@
+"""From data and a function to something to maximise: `observations`, `calling`, `likelihood`."""

@@ -1,0 +1,1 @@
+"""Repeating the survey: `replicates` serves `bootstrapping`, `goodness` and `studies`."""
