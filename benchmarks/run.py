@@ -14,14 +14,17 @@ import pandas as pd
 from workloads import WORKLOADS, Job, Race
 
 
-def timed(job: Job, budget: float = 0.3) -> tuple[float, object]:
-    """Return the median seconds over as many runs as fit in the budget, and the answer."""
-    times: list[float] = []
-    while sum(times) < budget:
-        start = time.perf_counter()
-        answer = job()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), answer
+def timed(*jobs: Job) -> tuple[list[float], list[object]]:
+    """Run jobs in turn for at least a second; return each one's median seconds, and its answer."""
+    times: list[list[float]] = [[] for _ in jobs]
+    answers: list[object] = [None] * len(jobs)
+    while sum(map(sum, times)) < 1:
+        for i, job in enumerate(jobs):
+            turn = time.perf_counter()
+            while (start := time.perf_counter()) < turn + 0.1:
+                answers[i] = job()
+                times[i].append(time.perf_counter() - start)
+    return list(map(statistics.median, times)), answers
 
 
 def peak_megabytes(job: Job) -> float:
@@ -36,17 +39,21 @@ def peak_megabytes(job: Job) -> float:
 def measure(race: Race, larger: Race) -> dict[str, float]:
     """Run one race, stopping if the answers disagree; then run ours at ten times the size."""
     race.ours()  # load whatever is imported on first use
-    seconds, answer = timed(race.ours)
-    row = {"ours ms": 1e3 * seconds}
-    for name, peer in {"iminuit": race.iminuit, "tallied": race.tallied}.items():
-        if peer:
-            their_seconds, their_answer = timed(peer)
-            np.testing.assert_allclose(answer, their_answer, rtol=race.tolerance)
-            row |= {f"{name} ms": 1e3 * their_seconds, f"× {name}": their_seconds / seconds}
-    row["peak MB"] = peak_megabytes(race.ours)
-    row["time at 10×"] = timed(larger.ours)[0] / seconds
-    row["memory at 10×"] = peak_megabytes(larger.ours) / row["peak MB"]
-    return row
+    (ours, *theirs), (answer, *others) = timed(
+        *filter(None, [race.ours, race.iminuit, race.tallied])
+    )
+    for other in others:
+        np.testing.assert_allclose(answer, other, rtol=race.tolerance)
+    memory = peak_megabytes(race.ours)
+    return {
+        "ours ms": 1e3 * ours,
+        "iminuit ms": 1e3 * theirs[0],
+        "times faster": theirs[0] / ours,
+        "than tallied": theirs[1] / ours if race.tallied else np.nan,
+        "peak MB": memory,
+        "time at 10×": timed(larger.ours)[0][0] / ours,
+        "memory at 10×": peak_megabytes(larger.ours) / memory,
+    }
 
 
 def main() -> None:

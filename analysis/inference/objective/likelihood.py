@@ -130,6 +130,10 @@ class Likelihood:
         if not points:
             return np.empty((problems, 0))
         terms = self.weights.shape[1]
+        # Resamples all start from one point, so they can share its log-densities.
+        alike = problems > 100 and self.responses is None and (z == z[0]).all()
+        if alike and np.isfinite(shared := self.terms(z[0])).all():
+            return np.einsum("sr,pr->sp", self.weights[samples], shared)
         rows = min(terms, max(BLOCK // points, 100)) if self.caller.rowwise else terms
         together = self.responses is None or self.caller.broadcasts
         batch = max(BLOCK // (points * rows), 1) if together else 1

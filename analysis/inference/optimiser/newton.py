@@ -179,11 +179,14 @@ def _rescale(
     return basis * stretch[:, None, :], gradient * stretch, bend * stretch**2, stretch
 
 
-def _advance(objective: Objective, here: Points, step: Array, promise: Array) -> Array:
+def _advance(objective: Objective, here: Points, step: Array, promise: Array, sure: Array) -> Array:
     """Move along `step`: all the way if that gains what was promised, else as far as is best."""
+    if sure.all():
+        here.z = here.z + step
+        return sure
     most = LONGEST_LOG_STEP / np.abs(step * objective.logarithmic).max(axis=1)
-    length, value = np.ones(len(here)), np.full(len(here), -np.inf)
-    near = np.flatnonzero((promise < 30) & (most >= 1))
+    length, value = np.ones(len(here)), np.where(sure, here.value + promise, -np.inf)
+    near = np.flatnonzero((promise < 30) & (most >= 1) & ~sure)
     if len(near):
         value[near] = objective((here.z + step)[near, None], here.sample[near])[:, 0]
     unsure = np.flatnonzero(~(np.abs(value - here.value - promise) < 0.2 * promise))
@@ -232,6 +235,7 @@ def climb(
     found, active = start.copy(), np.arange(len(start))
     found.value[:], found.ending[:] = -np.inf, RISING
     idle = np.zeros(len(start), dtype=int)  # steps in a row without a gain
+    promised = np.ones(len(start))
     probe = careless or not here.noise.all()
     for _ in range(steps if len(start) else 0):
         h = spacing(here.noise) / (4 if fine else 1)
@@ -248,7 +252,8 @@ def climb(
 
         settled = (np.abs(np.log(stretch)) < 0.7).all(axis=1)
         done = (promise < tolerance + here.noise) & ~walled & (settled | (idle >= 5))
-        peak = done & settled & (bend > 0.99).all(axis=1)
+        rounded = settled & (bend > 0.99).all(axis=1)
+        peak = done & rounded
         here.z = here.z + step * peak[:, None]  # too small a step to need checking
         here.value = here.value + promise * peak
         here.ending = np.where(peak, PEAK, np.where(done, FLAT, RISING))
@@ -258,10 +263,11 @@ def climb(
             here.ending[stalled] = np.where(blocked, STUCK, FLAT)[stalled]
         if careless:  # far out, a formula can be all rounding error; that is no gain, so turn back
             rough = here.noise > 1e-9 + 100 * EPSILON * np.abs(here.value)
-            false = rough & (here.assured < found.assured[active]) & ~peak
+            false = (rough | stalled) & (here.assured < found.assured[active]) & ~peak
             if false.any():
+                ending = np.where(rough, FLAT, here.ending)[false]
                 here[false] = found[active[false]]
-                here.ending[false] = FLAT
+                here.ending[false] = ending
         found[active] = here
 
         going = here.ending == RISING
@@ -270,8 +276,11 @@ def climb(
         if probe:  # differences that were too long mistook the shape for noise
             here.noise = here.noise * np.where(stretch.min(axis=1) < 0.1, 1e-3, 1)
             probe = careless or not settled.all()
+        # Once the gains are small and shrinking fast, the next differences are check enough.
+        sure = rounded & (promise < np.minimum(0.01, 0.01 * promised)) & ~walled
         if not going.all():
             here, active, idle = here[going], active[going], idle[going]
-            step, promise = step[going], promise[going]
-        idle = np.where(_advance(objective, here, step, promise), 0, idle + 1)
+            step, promise, sure = step[going], promise[going], sure[going]
+        moved = _advance(objective, here, step, promise, sure)
+        idle, promised = np.where(moved, 0, idle + 1), promise
     return found
