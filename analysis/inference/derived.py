@@ -1,7 +1,7 @@
 """Functions of the parameters: estimates, delta-method errors and profile intervals."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from analysis.inference.modelling import arguments, call_by_name
 from analysis.inference.objective.calling import OUT_OF_RANGE, agrees
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.newton import PEAK, Points
-from analysis.inference.optimiser.walking import OPEN, walk
+from analysis.inference.optimiser.walking import OPEN, REACHED, walk
 from analysis.inference.profiles import critical_root, interval_ends, require_sound
 
 if TYPE_CHECKING:
@@ -168,7 +168,8 @@ class Derived(Displayed):
             z[:, j] = values
             return self._limits(z) if np.isinf(z).any() else self._many(coordinates.natural(z))
 
-        whole = np.linspace(points.z[0, j], points.z[1, j], 65)
+        shares = np.union1d(np.linspace(0, 1, 65), [1e-6, 1 - 1e-6])
+        whole = points.z[0, j] + shares * (points.z[1, j] - points.z[0, j])
         at_ends, inside, found = along(ends), along(whole), []
         for side in (-1, 1):
             best = np.fmax.reduce(side * np.vstack([at_ends, inside]))
@@ -201,11 +202,9 @@ class Derived(Displayed):
         side, every = 2 * upward - 1, np.arange(len(upward))
         signed = np.nan_to_num(side * known[:, component], nan=-np.inf)
         centre = side * signed.max(axis=0)
-        # Scale by how far the seed is from the estimate, or its own size if that is far smaller.
-        scale = np.abs(centre - known[0, component])
-        scale = np.where(scale > 0, scale, np.ptp(known, axis=0)[component]) + 1e-12 * np.abs(
-            centre
-        )
+        # Scale by how much the quantity varies, or by its own size if that is far smaller.
+        spread = np.fmin(0.1 * np.ptp(known, axis=0)[component], np.abs(centre))
+        scale = np.fmax(np.abs(centre - known[0, component]), spread) + 1e-12 * np.abs(centre)
         one_sign = (known * known[0] > 0).all(axis=0)[component]
         scale = np.where(one_sign, np.minimum(scale, np.abs(centre)), scale) + 1e-300
         tethered = _Tethered(
@@ -214,14 +213,20 @@ class Derived(Displayed):
 
         def tether(z: Array) -> Points:
             points = Points.at(np.column_stack([z, 0 * every]), tethered.logarithmic, every)
-            points.basis[:, -1, -1], points.value[:], points.ending[:] = 0.2, top, PEAK
+            points.basis[:, -1, -1], points.value[:] = 0.2, top
             if summit.rounded:
-                points.basis[:, :-1, :-1] = summit.point.basis
+                points.basis[:, :-1, :-1], points.ending[:] = summit.point.basis, PEAK
             return points
 
         restarts = [tether(start.z) for start in summit.restarts(every)]
         origin, last = tether(seeds[signed.argmax(axis=0)]), np.full(len(every), size)
-        walks = walk(tethered, origin, last, side, top, target, restarts, 1e-7, tethered.height)
+        for _ in range(3):
+            walks = walk(tethered, origin, last, side, top, target, restarts, 1e-7, tethered.height)
+            # Where the profile bends the wrong way, a slack spring jumps past the end. Tighten it.
+            jumped = (walks.outcome == REACHED) & (walks.end.value > top - target**2 / 2 + 1e-3)
+            if not jumped.any():
+                break
+            tethered = replace(tethered, scale=tethered.scale / np.where(jumped, 20, 1))
         require_sound(summit, walks, "the derived quantity")
         before, end = tethered.value(np.stack([walks.before, walks.end.z], axis=1), every).T
         # At an open end the quantity has settled, or is on its way to infinity or to 0.

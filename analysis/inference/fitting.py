@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -63,8 +64,13 @@ def fit(
     if not isinstance(model, Model):
         raise ValueError("The first argument must be a model. Decorate the function with @model.")
     observed = observe(model, data, weights)
-    coordinates = Coordinates(model, model.checked(fixed or {}))
-    return Fit(model, observed, summit_of(coordinates, observed, model.checked(start or {}), data))
+    fixed, start = model.checked(fixed or {}), model.checked(start or {})
+    coordinates = Coordinates(model, fixed)
+    if not model.trusted and (edges := {name: fixed[name] for name in model.on_edges(fixed)}):
+        freer = Coordinates(model, {name: x for name, x in fixed.items() if name not in edges})
+        with suppress(FitError):  # the formula may have only a limit there, so approach it
+            coordinates, _ = summit_of(freer, observed, start, data).holding(edges)
+    return Fit(model, observed, summit_of(coordinates, observed, start, data))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -94,7 +100,7 @@ class Fit(Displayed):
     def estimate(self) -> Values:
         """The value of every parameter at the maximum. One on an edge is exactly that edge."""
         values = self.summit.likelihood.coordinates.natural(self.summit.verdict.z[0])
-        return Values({name: values[name] for name in self.model.parameters})
+        return Values({name: self.fixed.get(name, values[name]) for name in self.model.parameters})
 
     @cached_property
     @quietly

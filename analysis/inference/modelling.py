@@ -92,6 +92,10 @@ class Model:
             raise ValueError(f"{self.name} needs a value for {listed(missing)}.")
         return {name: self.domains[name].require(name, value) for name, value in values.items()}
 
+    def on_edges(self, values: Mapping[str, float]) -> list[str]:
+        """Name the values that lie on an edge of their domain."""
+        return [k for k, x in values.items() if x in (self.domains[k].lower, self.domains[k].upper)]
+
     def design(self, n: int | None, data: Any) -> tuple[int, dict[str, Array]]:
         """Work out the number of rows and the covariates of a survey to be simulated."""
         names = [name for name in self.columns if name != self.response]

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from analysis.inference.display import Displayed, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.optimiser.newton import RISING, Points
+from analysis.inference.optimiser.newton import PEAK, RISING, Points
 from analysis.inference.optimiser.search import EDGE, maximise_holding
 from analysis.inference.optimiser.summit import Summit
 from analysis.inference.optimiser.walking import FAILED, OPEN, Walks, walk
@@ -35,8 +35,8 @@ def require_sound(summit: Summit, walks: Walks, name: str) -> None:
     if best.assured[0] > summit.point.value[0] + 1e-3 + 10 * summit.point.noise[0]:
         start = summit.likelihood.coordinates.describe(best.z[0])
         raise FitError(
-            f"The profile of {name} rises above the fit, at {start}. Fit again from there, "
-            "or narrow the domains if those values make no sense."
+            f"The profile of {name} rises above the fit, at {start}. Fit again from there. "
+            "If the likelihood is unbounded or invalid there, narrow the domains to rule it out."
         )
     if (walks.outcome == FAILED).any():
         raise FitError(f"The search for an end of the interval of {name} failed. Plot its profile.")
@@ -59,6 +59,7 @@ def interval_ends(summit: Summit, coordinates: Sequence[int], level: float) -> t
         origins = origins[origins.value > top - target**2 / 2]
     origin = origins[(origins.z[:, coordinate] * side).argmax(axis=0)]
     walks = walk(summit.likelihood, origin, coordinate, side, top, target, restarts)
+    walks.outcome[summit.verdict.edge[0, coordinate] == side] = OPEN  # the estimate is that end
     names = summit.likelihood.coordinates.names
     require_sound(summit, walks, listed(names[j] for j in coordinates))
     z = np.where(walks.outcome == OPEN, side * np.inf, walks.end.z[every, coordinate])
@@ -80,7 +81,13 @@ def _profile_grid(summit: Summit, grids: dict[str, Array]) -> Points:
     count = len(next(iter(held.values())))
     starts = summit.restarts(np.zeros(count, dtype=int))
     found = maximise_holding(likelihood, starts, held)
-    if found.basis.shape[2]:  # try each point again from its neighbours' answers
+    plain = (
+        summit.rounded
+        and len(starts) == 1
+        and not len(summit.seen)
+        and (found.ending == PEAK).all()
+    )
+    if found.basis.shape[2] and not plain:  # try each point again from its neighbours' answers
         again = [starts[0].copy() for _ in range(2)]
         for start, shift in zip(again, (-1, 1), strict=True):
             start.z = found.z[(np.arange(count) + shift).clip(0, count - 1)]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +13,7 @@ from analysis.inference.derived import is_wald
 from analysis.inference.display import Displayed, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.modelling import Model
 from analysis.inference.optimiser.summit import Summit, find_summit
-from analysis.inference.profiles import free_value
 from analysis.inference.simulation.replicates import Survey, in_chunks, refit
 
 if TYPE_CHECKING:
@@ -56,11 +54,6 @@ class Test(Displayed):
         return "Wald test" if self.method == "wald" else "Likelihood ratio test"
 
 
-def on_edges(model: Model, values: Mapping[str, float]) -> list[str]:
-    """Name the values that lie on an edge of their domain."""
-    return [k for k, x in values.items() if x in (model.domains[k].lower, model.domains[k].upper)]
-
-
 def tail_probability(statistic: Any, df: int, edges: int) -> Any:
     """Apply Wilks' χ², or with a null on an edge its half-and-half mixture with one fewer df.
 
@@ -83,7 +76,7 @@ def simulated_pvalue(observed: float, simulated: Array) -> float:
 def _wald(fit: "Fit", hypothesis: Values) -> Test:
     names = list(hypothesis)
     cov = fit.cov.loc[names, names].to_numpy()
-    if np.isnan(cov).any() or on_edges(fit.model, hypothesis):
+    if np.isnan(cov).any() or fit.model.on_edges(hypothesis):
         why = "Wald's test needs standard errors and a null inside the domain. Leave out method=."
         return Test(hypothesis, math.nan, math.nan, "wald", hypothesis, (why,))
     gap = np.array([fit.estimate[name] - hypothesis[name] for name in names])
@@ -93,25 +86,11 @@ def _wald(fit: "Fit", hypothesis: Values) -> Test:
 
 def _null_summit(fit: "Fit", hypothesis: Values) -> Summit | None:
     """Maximise under the null, as thoroughly as the fit itself did."""
-    summit, domains = fit.summit, fit.summit.likelihood.coordinates.domains
-    kept = [j for j, name in enumerate(domains) if name not in hypothesis]
-    stated = np.vstack([start.z for start in summit.restarts(np.zeros(1, dtype=int))])[:, kept]
-    exact = summit.likelihood.holding(hypothesis)
-    scattered = None if summit.guesses is None else summit.guesses[:, kept]
-
-    # A formula may be 0/0 on the edge itself. If it levels off on the way, that value stands in.
-    if edges := on_edges(fit.model, hypothesis):
-        near, less_near = (
-            exact.holding(
-                {k: domains[k].natural(share * free_value(summit, k, hypothesis[k])) for k in edges}
-            )
-            for share in (1, 0.9)
-        )
-        if found := find_summit(near, stated, scattered):
-            change = less_near(found.point.z[None], found.point.sample) - found.point.value
-            if abs(change[0, 0]) < 0.01:
-                return found
-    return find_summit(exact, stated, scattered)
+    summit, names = fit.summit, fit.summit.likelihood.coordinates.names
+    held, stated = summit.holding(hypothesis)
+    kept = [name not in hypothesis for name in names]
+    guesses = None if summit.guesses is None else summit.guesses[:, kept]
+    return find_summit(replace(summit.likelihood, coordinates=held), stated, guesses)
 
 
 def test(
@@ -135,16 +114,18 @@ def test(
         return Test(
             hypothesis, math.inf, 0.0, "lr", hypothesis, ("The null cannot produce the data.",)
         )
-    best = Values(null.likelihood.coordinates.natural(null.verdict.z[0]) | dict(hypothesis))
+    best = Values(
+        null.likelihood.coordinates.natural(null.verdict.z[0]) | null.likelihood.coordinates.fixed
+    )
     statistic = 2 * (fit.loglik - float(null.point.value[0]))
     if statistic < -1e-3 - 20 * null.point.noise[0]:
         raise FitError(f"The null fits better than the fit itself. Fit again with start={best}.")
     rounding = 1e-8 + 20 * (null.point.noise[0] + fit.summit.point.noise[0])
     statistic = statistic if statistic > rounding else 0.0
 
-    edges = on_edges(fit.model, hypothesis)
+    edges = fit.model.on_edges(hypothesis)
     notes = [f"The null puts {listed(edges)} on an edge, where plain χ² is wrong."] if edges else []
-    if method == "simulate" or (method is None and edges and fit.model.simulator):
+    if method == "simulate" or (method is None and edges and fit.model.simulator and statistic):
         simulated = _simulate_null(fit, null, replicates, seed, n_jobs)
         usable = np.count_nonzero(~np.isnan(simulated))
         notes.append(f"The p-value comes from {usable:,} samples simulated under the null.")
@@ -171,7 +152,7 @@ def _simulate_null(
     fit: "Fit", null: Summit, replicates: int, seed: int, n_jobs: int | None
 ) -> Array:
     """Simulate the statistic under the null; NaN where a sample could not be fitted."""
-    survey, summits = Survey.like(fit, null), (fit.summit, null)
+    survey, summits = Survey.like(fit.observed, null), (fit.summit, null)
 
     def work(rng: np.random.Generator, count: int) -> Array:
         drawn = survey.draw(rng, count)

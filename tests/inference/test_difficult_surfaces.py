@@ -134,3 +134,75 @@ def test_a_function_of_parameters_on_a_ridge_with_edges():
     seen = result.derive(lambda lam, beta: -np.expm1(-beta + lam * np.expm1(-beta)))
     assert seen.estimate == 0 and math.isnan(seen.se)
     assert seen.interval() == approx((0, 1), abs=1e-6)
+
+
+def test_only_a_sum_is_identified():
+    @model(a=real(), b=real(), sigma=positive())
+    def two_intercepts(y, a, b, sigma):
+        return stats.norm.logpdf(y, a + b, sigma)
+
+    y = np.array([4.0, 7, 5, 9, 6, 6.5])
+    result, half = fit(two_intercepts, y), y.std() * math.sqrt(math.expm1(CHI2 / 6))
+    assert result.status == "unidentified" and "a and b" in result.notes[0]
+    assert result.derive(lambda a, b: a + b).interval() == approx(
+        y.mean() + np.array([-half, half])
+    )
+
+
+def test_a_ridge_that_outruns_floating_point_leaves_open_ends():
+    @model(top=positive(), b=positive(), c=positive(), sigma=positive())
+    def gompertz(y, t, top, b, c, sigma):
+        return stats.norm.logpdf(y, top * np.exp(-b * np.exp(-c * t)), sigma)
+
+    t = np.arange(1.0, 11)
+    y = 5 * np.exp(0.25 * t - 0.001 * t**2) + np.tile([0.6, -0.6], 5)
+    best = optimize.curve_fit(lambda t, a, r: a * np.exp(r * t), t, y, (5, 0.2))[0]
+    residual = y - best[0] * np.exp(best[1] * t)
+    result = fit(gompertz, {"t": t, "y": y})
+    # The exponential curve is the limit of that ridge, and it is plausible.
+    assert 2 * (result.loglik - stats.norm.logpdf(residual, 0, residual.std()).sum()) < CHI2
+    assert (result.interval("top").upper, result.interval("c").lower) == (math.inf, 0)
+
+
+def test_fixing_a_parameter_where_the_formula_has_only_a_limit():
+    @model(mu=positive(), k=positive())
+    def clumped(y, mu, k):
+        return stats.nbinom.logpmf(y, k, k / (k + mu))
+
+    result = fit(clumped, [0, 1, 4, 7], fixed={"k": math.inf})
+    assert result.estimate == approx({"mu": 3, "k": math.inf}, rel=1e-4)
+    assert result.loglik == approx(stats.poisson.logpmf([0, 1, 4, 7], 3).sum(), abs=1e-5)
+
+
+def test_a_null_at_the_end_of_a_ridge():
+    @model(top=positive(), half=positive(), sigma=positive())
+    def saturating(y, x, top, half, sigma):
+        return stats.norm.logpdf(y, top * x / (half + x), sigma)
+
+    x, y = np.arange(1.0, 9), np.array([2.3, 3.9, 6.4, 7.7, 10.3, 11.5, 13.9, 15.2])
+    residual = y - x * (x @ y) / (x @ x)  # the limit is a line through the origin
+    line = stats.norm.logpdf(residual, 0, np.sqrt(np.mean(residual**2))).sum()
+    result = fit(saturating, {"x": x, "y": y})
+    assert result.test(half=math.inf).statistic == approx(2 * (result.loglik - line), abs=1e-4)
+    assert fit(saturating, {"x": x, "y": y}, fixed={"half": math.inf}).loglik == approx(
+        line, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_the_midpoint_of_a_separated_logistic_curve(seed):
+    x, y = np.sort(np.random.default_rng(seed).uniform(0, 10, 10)), np.repeat([0, 1], 5)
+    slopes = np.geomspace(0.01, 1e5, 4000)[:, None]
+
+    def excess(midpoint):
+        return 2 * np.logaddexp(0, (1 - 2 * y) * slopes * (x - midpoint)).sum(axis=1).min() - CHI2
+
+    expected = [optimize.brentq(excess, x[4:6].mean(), far) for far in (-5, 15)]
+    found = fit(logistic, {"x": x, "y": y}).derive(lambda a, b: -a / b).interval()
+    assert found == approx(expected, rel=1e-4)
+
+
+def test_a_wall_in_a_large_sample():
+    y = np.random.default_rng(0).uniform(0, 7, 3000)
+    uniform = model(top=positive())(lambda y, top: stats.uniform.logpdf(y, 0, top))
+    assert fit(uniform, y).estimate["top"] == approx(y.max(), rel=1e-9)

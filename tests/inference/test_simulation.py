@@ -177,3 +177,17 @@ def test_goodness_of_fit_with_covariates_sees_clumping_and_curvature():
     assert pvalue(models.poisson_rate, effort=effort, count=clumped) < 0.02
     x = np.linspace(0, 3, 80)
     assert pvalue(models.normal_regression, x=x, y=rng.normal(x**2, 0.4)) < 0.02
+
+
+def test_a_large_sample_is_checked_on_some_of_its_rows():
+    result = fit(normal, np.random.default_rng(3).normal(size=30_000)).goodness_of_fit(
+        replicates=99
+    )
+    assert result.table().sum().tolist() == approx([5000, 5000])
+    assert "5,000 of the 30,000" in result.notes[0]
+
+
+def test_resamples_of_nothing_but_zeros_count_as_a_mean_of_zero():
+    result = fit(models.negative_binomial, [0, 0, 0, 0, 3]).bootstrap(500)
+    assert result.failures == 0
+    assert (result.estimates["mu"] == 0).mean() == approx(0.8**5, abs=0.06)

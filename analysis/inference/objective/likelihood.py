@@ -17,10 +17,14 @@ BLOCK = 30_000  # log-densities in one call: few enough to stay in the processor
 
 @dataclass(frozen=True)
 class Coordinates:
-    """A model's estimated parameters, and the values of those held fixed."""
+    """A model's estimated parameters, and the values of those held fixed.
+
+    A formula may be 0/0 at a value fixed on an edge; then one of `stand_ins` is evaluated instead.
+    """
 
     model: Model
     fixed: dict[str, float] = field(default_factory=dict)
+    stand_ins: dict[str, float] = field(default_factory=dict)
 
     @cached_property
     def domains(self) -> dict[str, Domain]:
@@ -42,7 +46,8 @@ class Coordinates:
         values = {
             k: domain.natural(z[..., j]) for j, (k, domain) in enumerate(self.domains.items())
         }
-        return values | {name: np.full(z.shape[:-1], value) for name, value in self.fixed.items()}
+        held = self.fixed | self.stand_ins
+        return values | {name: np.full(z.shape[:-1], value) for name, value in held.items()}
 
     def describe(self, z: Array) -> str:
         """Put one point into words."""
@@ -53,7 +58,7 @@ class Coordinates:
         """Convert values to points on the free scale, moving any on an edge just inside it."""
         columns = [domain.free(values[name]) for name, domain in self.domains.items()]
         z = np.column_stack(np.broadcast_arrays(*columns)) if columns else np.empty((1, 0))
-        return np.where(np.isinf(z), 20 * np.sign(z), z)
+        return np.where(np.isinf(z), 20.0 * np.sign(z), z)
 
 
 @dataclass(frozen=True)
@@ -104,11 +109,6 @@ class Likelihood:
         """Tell whether a log-density is +inf close to a point, as when a divisor rounds to 0."""
         steps = 0.1 * np.diag(np.where(self.logarithmic, 1, z))
         return bool(np.isposinf(self.terms(z + np.vstack([steps, -steps]))).any())
-
-    def holding(self, values: Mapping[str, float]) -> "Likelihood":
-        """Fix more of the parameters."""
-        fixed = {**self.coordinates.fixed, **values}
-        return replace(self, coordinates=Coordinates(self.caller.model, fixed))
 
     def with_responses(self, responses: Array, z: Array) -> "Likelihood":
         """Give each sample its own responses, checking broadcasting again at the point `z`."""

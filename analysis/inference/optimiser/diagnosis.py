@@ -47,7 +47,9 @@ class Diagnosis:
     @property
     def z(self) -> Array:
         """The estimates on the free scale, infinite on an edge."""
-        return np.where(self.edge, np.copysign(np.inf, self.edge), self.points.z)
+        z = self.points.z  # one of many equally good values may be an edge too
+        side = np.where(self.loose & (np.abs(z) == EDGE), z, self.edge)
+        return np.where(side, np.copysign(np.inf, side), z)
 
     @property
     def failed(self) -> Array:
@@ -115,6 +117,7 @@ def _spikes(objective: Likelihood, points: Points) -> Array:
     further = objective(outward, points.sample)
     falls = (further < points.value[:, None]) & (further > -np.inf)
     overflow = objective.logarithmic & (np.abs(points.z) > OVERFLOW) & ~falls
+    overflow &= points.value[:, None] > OVERFLOW / 2  # and not merely levelling off slowly
     return overflow | (drops(1e-14)[:, 0] > 0.5) | ((steeper == np.inf) & (gentler > 0.02))
 
 
@@ -163,7 +166,8 @@ def _survey(
     limit = walks.end[
         best_walk(np.where(edge[owner, coordinate] == side, walks.end.assured, -np.inf))
     ]
-    nearer = on_edge & (limit.value > points.value)
+    as_good = 10 * TIE * (edge * objective.logarithmic).any(axis=1)  # a real one is far out already
+    nearer = on_edge & (limit.value > points.value - as_good)
     points.z[nearer], points.value[nearer] = limit.z[nearer], limit.value[nearer]
     points.ending[on_edge | loose.any(axis=1)] = FLAT
     # If the walks began well below the top, what they found about the edges does not count.

@@ -170,10 +170,12 @@ def _rescale(
     if gradient.shape[1] == 1:
         bend = curvature[:, 0]
     else:
-        bend, turn = np.linalg.eigh(curvature)
+        size = 1 + np.abs(curvature).max(axis=(1, 2))[:, None]  # LAPACK fails near overflow
+        bend, turn = np.linalg.eigh(curvature / size[:, None])
+        bend = bend * size
         basis, gradient = basis @ turn, np.einsum("sd,sde->se", gradient, turn)
     bend = np.where(np.abs(bend) > doubt[:, None], bend, 0)
-    longest = np.where(logarithmic, LONGEST_LOG_STEP, 1e6 * (1 + np.abs(here.z)))
+    longest = np.where(logarithmic, LONGEST_LOG_STEP, 1e3 * (1 + np.abs(here.z)))
     room = 1 / (np.abs(basis) / longest[:, :, None]).max(axis=1)
     stretch = np.minimum(np.minimum(np.abs(bend) ** -0.5, 30), room)
     return basis * stretch[:, None, :], gradient * stretch, bend * stretch**2, stretch
@@ -207,7 +209,9 @@ def _newton_step(here: Points, gradient: Array, bend: Array, doubt: Array) -> tu
     stride = gradient / np.maximum(np.abs(bend), np.abs(gradient) / 1e3 + 1e-300)
     if not (bend > 0).all():  # where the surface curves upwards, take at least a whole unit uphill
         stride = np.where(bend > 0, stride, np.copysign(np.maximum(np.abs(stride), 1), gradient))
-        stride[(bend == 0) & (np.abs(gradient) < doubt)] = 0
+        # Where it is flat, wait until the rest has converged, or steps would drift along a ridge.
+        busy = (stride * gradient * (bend > 0.99)).sum(axis=1, keepdims=True) > 1e-8
+        stride[(bend == 0) & (busy | (np.abs(gradient) < doubt))] = 0
     promise = (stride * gradient - 0.5 * np.minimum(bend, 0)).sum(axis=1) / 2
     return np.einsum("spd,sd->sp", here.basis, stride), promise
 
@@ -235,7 +239,7 @@ def climb(
     found, active = start.copy(), np.arange(len(start))
     found.value[:], found.ending[:] = -np.inf, RISING
     idle = np.zeros(len(start), dtype=int)  # steps in a row without a gain
-    promised = np.ones(len(start))
+    bumps, promised = idle.copy(), np.ones(len(start))
     probe = careless or not here.noise.all()
     for _ in range(steps if len(start) else 0):
         h = spacing(here.noise) / (4 if fine else 1)
@@ -244,6 +248,8 @@ def climb(
         walled = ~np.isfinite(curvature).all(axis=(1, 2))
         if walled.any():  # the stencil crossed into impossible values, so shrink it
             gradient[walled], curvature[walled] = 0, 1e4 * np.eye(gradient.shape[1])
+            bumps[active[walled]] += 1
+            idle = np.where(walled & (bumps[active] > 10), 7, idle)  # it is pressed against a wall
         doubt = 8 * here.noise / h
         here.basis, gradient, bend, stretch = _rescale(
             here, objective.logarithmic, gradient, curvature, doubt / h

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.optimiser.newton import FLAT, STUCK, Objective, Points, climb
+from analysis.inference.optimiser.newton import FLAT, RISING, STUCK, Objective, Points, climb
 
 EDGE = 40.0  # on a log or logit scale, the edge itself to double precision
 TIE = 1e-8  # log-likelihoods this close are equal
@@ -107,6 +107,7 @@ def finish(objective: Objective, found: Points, tolerance: float = 1e-10) -> Poi
         found[lost] = climb(objective, moved, tolerance)
     if len(awkward := np.flatnonzero((found.ending >= STUCK) & (found.value > -np.inf))):
         again = climb(objective, found[awkward], tolerance, steps=300, fine=True)
+        again.ending[(again.ending == RISING) & (again.value < found.value[awkward] + 1e-6)] = STUCK
         found[awkward] = best_of(Points.joined(again, found[awkward]), 2)
         for i in awkward[(found.ending[awkward] == STUCK) & (not objective.trusted)]:
             found[[i]] = _simplex(objective, found[[i]])

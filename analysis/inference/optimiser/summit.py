@@ -1,5 +1,6 @@
 """Finding the highest point of one likelihood, and what else is worth knowing about the range."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.objective.likelihood import Coordinates, Likelihood
 from analysis.inference.optimiser.diagnosis import (
     Diagnosis,
     diagnose,
@@ -22,7 +23,8 @@ from analysis.inference.optimiser.scouting import (
     distinct,
     suited,
 )
-from analysis.inference.optimiser.search import finish
+from analysis.inference.optimiser.search import TIE, finish, maximise_holding
+from analysis.inference.optimiser.walking import OPEN, walk
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,25 @@ class Summit:
                     "and pass such a variable as a data column or a default argument."
                 )
 
+    def holding(self, values: Mapping[str, float]) -> tuple[Coordinates, Array]:
+        """Fix more parameters; also give starts for the rest.
+
+        Unless the model is trusted there, an edge is approached along its profile until that
+        levels off, which also lets the other parameters follow a ridge.
+        """
+        coordinates, restarts = self.likelihood.coordinates, self.restarts(self.point.sample)
+        starts, stand_ins = [start.z for start in restarts], dict(coordinates.stand_ins)
+        for name in () if self.likelihood.trusted else coordinates.model.on_edges(values):
+            domain, j = coordinates.domains[name], np.array([coordinates.names.index(name)])
+            side = np.array([1 if values[name] == domain.upper else -1])
+            out = walk(self.likelihood, self.point, j, side, self.point.value, 50, restarts, 1)
+            if out.outcome[0] == OPEN:
+                stand_ins[name] = domain.natural(out.end.z[0, j[0]])
+                starts.insert(0, out.end.z)
+        kept = [name not in values for name in coordinates.names]
+        held = Coordinates(coordinates.model, {**coordinates.fixed, **values}, stand_ins)
+        return held, np.vstack(starts)[:, kept]
+
     def restarts(self, samples: Array) -> list[Points]:
         """Give good starts for related problems, one for each entry of `samples`."""
         self.require_unchanged()
@@ -93,7 +114,9 @@ class Summit:
         ]
 
 
-def _no_maximum(likelihood: Likelihood, verdict: Diagnosis) -> FitError:
+def _no_maximum(
+    likelihood: Likelihood, verdict: Diagnosis, home: Points, peaks: Points
+) -> FitError:
     """Explain a search that did not end at a maximum."""
     where = likelihood.coordinates.describe(verdict.points.z[0])
     if not verdict.unbounded.any():
@@ -101,14 +124,35 @@ def _no_maximum(likelihood: Likelihood, verdict: Diagnosis) -> FitError:
             f"No maximum was found: the likelihood was still rising at {where}, and may be "
             "unbounded. Check the formula, centre a covariate such as year, or fix a parameter."
         )
-    names = listed(np.compress(verdict.unbounded[0], likelihood.coordinates.names))
+    ran_off = likelihood.logarithmic & (np.abs(verdict.points.z - home.z)[0] > 20)
+    culprits = ran_off if ran_off.any() else verdict.unbounded[0]
+    names = listed(np.compress(culprits, likelihood.coordinates.names))
+    shallow = [likelihood.coordinates.describe(z) for z in peaks.z[:1]]
     return FitError(
         f"The likelihood is unbounded in {names}, so it has no maximum: it grows without limit, or "
         f"is an isolated spike, near {where}. A scale may be shrinking to 0 round a perfect fit, "
         "or a threshold closing on an observation: fix that parameter or narrow its domain. "
         "Check too that the function returns the whole log-density, with the right sign, and is "
         "accurate throughout the domains (gammaln for factorials, logsf for log(1 - cdf))."
+        + "".join(
+            f" There is a local peak at {at}, too shallow to give intervals." for at in shallow
+        )
     )
+
+
+def _towards_home(likelihood: Likelihood, verdict: Diagnosis, home: Points) -> Points:
+    """Of many equally good fits, choose one with ordinary values and not one that has drifted."""
+    best = verdict.points
+    held: dict[int, float] = {}
+    for j in np.flatnonzero(
+        np.where(verdict.loose, np.isfinite(verdict.z), verdict.edge)[0]
+    ).tolist():
+        trial = held | {j: home.z[0, j]}
+        starts = [home, Points.at(best.z, likelihood.logarithmic)]
+        found = maximise_holding(likelihood, starts, trial)
+        if found.value[0] > verdict.points.assured[0] - TIE:
+            best, held = found, trial
+    return maximise_holding(likelihood, [Points.at(best.z, likelihood.logarithmic)], {})
 
 
 def _examine(
@@ -125,6 +169,10 @@ def _examine(
         point = again if again.assured[0] > point.assured[0] - 1e-4 else point
     before = point.value[0]
     verdict = diagnose(likelihood, point, rounded, [home])
+    if verdict.loose.any() and not verdict.failed[0]:
+        verdict = diagnose(
+            likelihood, _towards_home(likelihood, verdict, home), rounded & False, [home]
+        )
     return verdict, bool(rounded[0] and verdict.points.value[0] == before)
 
 
@@ -155,7 +203,7 @@ def find_summit(
     if not len(ends) or ends.value[0] == -np.inf:
         return None
 
-    home, passed_over = starts[[len(starts) // 2]], None
+    home, peaks, passed_over = starts[[len(starts) // 2]], ends[:0], None
     verdict, rounded = _examine(likelihood, ends[:1], home)
     impossible = not rounded and likelihood.exceeds_certainty(verdict.points.value[0])
     if guesses is not None and not rounded and likelihood.overflows_near(verdict.points.z[0]):
@@ -166,7 +214,7 @@ def find_summit(
         if len(peaks) and not (proper := _examine(likelihood, peaks[:1], home, True)[0]).failed[0]:
             passed_over, ends, verdict = verdict.points, peaks, proper
     if verdict.failed[0]:
-        raise _no_maximum(likelihood, verdict)
+        raise _no_maximum(likelihood, verdict, home, peaks)
     rivals, top = ends[1:], verdict.points
     if len(rivals):
         gap = top.value[0] - rivals.value

@@ -78,8 +78,7 @@ def walk(
     careful = bool((origin.ending != PEAK).any() or vague.any() or len(restarts) > 1)
 
     # A careless formula decays into rounding error far out, so approach it a decade at a time.
-    longest = np.maximum(10.0 if objective.trusted else 2.3, np.abs(start) / 20)
-    longest = np.where(logarithmic, longest, np.inf)
+    longest = np.where(logarithmic, 10.0 if objective.trusted else 2.3, np.inf)
     ordinary = restarts[0].z[every, coordinate] if restarts else start
     horizon = np.where(logarithmic, side * (ordinary - start) + 12, 1e3 * (1 + np.abs(start)))
     first = np.where(logarithmic, 2, np.where(origin.ending == PEAK, np.inf, 1 + np.abs(start)))
@@ -123,26 +122,28 @@ def walk(
         is_open = level & long & (has_sloped[a] | noisy | (x > horizon[a]))
         has_sloped[a] |= np.abs(change) > 100 * rounding
         too_far = np.abs(found.z[each, j]) > np.where(logarithmic[a], OVERFLOW, 1e30)
-        unbounded = too_far & (change > 0) & ~level
+        unbounded = too_far & (change > np.where(logarithmic[a], 0.01 * stride, 0)) & ~level
+        # A ridge may level off so slowly that it outruns floating point, still plausible.
+        vast = (np.abs(found.z) > 2.5 * OVERFLOW) & (np.abs(found.z) > np.abs(origin.z[a]))
+        is_open |= within & (np.abs(change) < 0.05) & (vast & objective.logarithmic).any(axis=1)
         near[a] = np.where(within, x, near[a])
         far[a] = np.where(within, np.where(x < far[a], far[a], np.inf), x)
         inside_run[a] = np.where(within & (far[a] < np.inf), inside_run[a] + 1, 0)
         # At a wall the likelihood falls to 0 at once, and the bracket closes on that.
-        closed = far[a] - near[a] < 1e-11 * (near[a] + np.abs(start[a]))
+        closed = far[a] - near[a] < 1e-11 * np.abs(found.z[each, j]) + 1e-15 * np.abs(start[a])
         closed |= (near[a] == 0) & (step > 60)
         reached = (np.abs(root - target) < precision + np.minimum(10 * found.noise, 1e-3)) & ~level
 
         walks.before[a[within]] = inside.z[a[within]]
         inside[a[within]] = found[within]
-        found.z[each, j] += np.where(
-            reached & (np.abs(secant - x) < 0.01 * x), side[a] * (secant - x), 0
-        )
+        polish = reached & (precision < 0.01) & (np.abs(secant - x) < np.abs(x - last[a]))
+        found.z[each, j] += np.where(polish, side[a] * (secant - x), 0)
         keep = reached | (within & ((found.noise <= TIE + origin.noise[a]) | ~level))
         walks.end[a[keep]] = found[keep]
         verdict = np.where(reached | closed, REACHED, np.where(is_open, OPEN, FAILED))
         walks.outcome[a] = np.where(unbounded, UNBOUNDED, verdict)
 
-        furthest = x + np.minimum(longest[a], 4 * stride)
+        furthest = x + np.minimum(np.maximum(longest[a], np.abs(found.z[each, j]) / 10), 4 * stride)
         onward = np.where((secant > x) & ~level, np.minimum(secant, furthest), furthest)
         usable = (secant > near[a]) & (secant < far[a]) & ((step < 8) | (step % 2 == 0))
         between = np.where(usable, secant, (near[a] + far[a]) / 2)

@@ -92,7 +92,7 @@ def bootstrap(
         raise ValueError("Every parameter is fixed, so there is nothing to bootstrap.")
     if fit.status == "unidentified":
         raise FitError(f"An unidentified fit cannot be bootstrapped. {fit.notes[0]}")
-    survey = Survey.like(fit, summit) if parametric else None
+    survey = Survey.like(fit.observed, summit) if parametric else None
     frequencies = likelihood.weights[0]
     if not parametric and not likelihood.caller.rowwise:
         raise ValueError(
@@ -110,7 +110,7 @@ def bootstrap(
             weights = rng.multinomial(n, frequencies / n, count).astype(float)
             samples = replace(likelihood, weights=weights)
         verdict = refit(summit, samples)
-        on_edge = int((verdict.edge.any(axis=1) & ~verdict.failed).sum())
+        on_edge = int((np.isinf(verdict.z).any(axis=1) & ~verdict.failed).sum())
         return np.column_stack(list(estimates(samples, verdict).values())), on_edge
 
     width = survey.width if survey else len(frequencies)

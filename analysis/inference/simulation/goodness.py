@@ -125,7 +125,7 @@ def _from_simulator(fit: "Fit", rng: np.random.Generator, repeat: Repeat) -> Com
     rows = rows.expanded()
     if (responses := rows.columns[fit.model.response]).ndim > 1:
         raise ValueError("The fit check needs one response in each row.")
-    survey = replace(Survey.like(replace(fit, observed=rows), summit), distribution=None)
+    survey = replace(Survey.like(rows, summit), distribution=None)
     if survey.covariates:
         classes = Classes.by_percentile(survey.draw(rng, 300), fit.k, rng)
     else:
@@ -153,9 +153,10 @@ def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> Goodnes
     likelihood = fit.summit.likelihood
     repeat = partial(in_chunks, replicates=replicates, seed=seed, n_jobs=n_jobs)
     whole = not (likelihood.columns[fit.model.response].astype(float) % 1).any()
-    listable = whole and (likelihood.trusted or not fit.model.simulator)
     values = likelihood.coordinates.natural(fit.summit.point.z[0])
-    if listable and (found := count_distribution(likelihood.caller, values)):
+    if whole and fit.model.simulator and len(likelihood.columns) == 1:  # or rounded measurements?
+        whole = not (fit.model.draw(np.random.default_rng(0), 1, 9, values) * 1.0 % 1).any()
+    if whole and (found := count_distribution(likelihood.caller, values)):
         classes, observed, expected, simulated = _from_distribution(fit, *found, repeat)
     else:
         rng = np.random.default_rng(seed)

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,6 @@ from analysis.inference.objective.observations import Observations
 from analysis.inference.optimiser.diagnosis import Diagnosis, diagnose, is_rounded
 from analysis.inference.optimiser.search import best_nearby, maximise
 from analysis.inference.optimiser.summit import Summit
-
-if TYPE_CHECKING:
-    from analysis.inference.fitting import Fit
 
 T = TypeVar("T")
 TOLERANCE = 1e-7  # log-likelihood left to gain, before the last Newton step
@@ -64,7 +61,8 @@ def in_chunks(
 def refit(summit: Summit, samples: Likelihood) -> Diagnosis:
     """Maximise the likelihood of every sample, starting from what one similar fit found."""
     starts = summit.restarts(np.arange(len(samples.weights)))
-    if not samples.trusted and starts[0].z.size:  # a new sample may peak somewhere new
+    settled = samples.weights.shape[1] > 2_000 and summit.rounded and not len(summit.seen)
+    if not (samples.trusted or settled) and starts[0].z.size:  # a sample may peak somewhere new
         far = (
             None
             if summit.guesses is None
@@ -77,7 +75,8 @@ def refit(summit: Summit, samples: Likelihood) -> Diagnosis:
 
 def estimates(samples: Likelihood, verdict: Diagnosis) -> dict[str, Array]:
     """Give each sample's estimates: NaN if it has no maximum or does not determine them."""
-    z = np.where(verdict.failed[:, None] | verdict.loose, np.nan, verdict.z)
+    arbitrary = verdict.loose & np.isfinite(verdict.z)
+    z = np.where(verdict.failed[:, None] | arbitrary, np.nan, verdict.z)
     values = samples.coordinates.natural(z)
     return {name: values[name] for name in samples.coordinates.names}
 
@@ -113,17 +112,16 @@ class Survey:
     distribution: tuple[Array, Array] | None = None
 
     @classmethod
-    def like(cls, fit: "Fit", summit: Summit) -> "Survey":
-        """Repeat a fit's survey, with the parameters at `summit`."""
-        model, likelihood = fit.model, summit.likelihood
-        values = dict(likelihood.coordinates.natural(summit.point.z[0]))
+    def like(cls, observed: Observations, summit: Summit) -> "Survey":
+        """Repeat the survey that gave `observed`, with the parameters at `summit`."""
+        caller, n = summit.likelihood.caller, observed.frequencies.sum()
+        values = summit.likelihood.coordinates.natural(summit.point.z[0])
         exact = {name: float(value) for name, value in values.items()}
-        weights = fit.observed.weights
-        if len(fit.observed.columns) == 1 and (weights is None or not (weights % 1).any()):
-            return cls(model, exact, int(fit.n), {}).tabulated(likelihood.caller)
-        rows = fit.observed.expanded()
-        covariates = {name: x for name, x in rows.columns.items() if name != model.response}
-        return cls(model, exact, len(rows), covariates)
+        if len(observed.columns) == 1 and not (observed.frequencies % 1).any():
+            return cls(caller.model, exact, int(n), {}).tabulated(caller)
+        rows = observed.expanded()
+        covariates = {name: x for name, x in rows.columns.items() if name != caller.model.response}
+        return cls(caller.model, exact, len(rows), covariates)
 
     def tabulated(self, caller: Caller) -> "Survey":
         """Draw whole frequency tables at once, where that is known to match the simulator."""

@@ -21,7 +21,7 @@ from analysis.inference.optimiser.newton import PEAK
 from analysis.inference.optimiser.search import maximise_holding
 from analysis.inference.optimiser.summit import Summit
 from analysis.inference.profiles import critical_root, free_value
-from analysis.inference.significance import on_edges, tail_probability
+from analysis.inference.significance import tail_probability
 from analysis.inference.simulation.replicates import TOLERANCE, Survey, estimates, in_chunks, refit
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _pvalues(
     )
     under_null = maximise_holding(samples, starts, held, TOLERANCE)
     statistic = np.maximum(2 * (points.value - under_null.value) - 1e-6, 0)
-    return tail_probability(statistic, len(null), len(on_edges(coordinates.model, null)))
+    return tail_probability(statistic, len(null), len(coordinates.model.on_edges(null)))
 
 
 def _with_error(name: str, values: Array) -> dict[str, float]:
