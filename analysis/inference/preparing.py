@@ -52,7 +52,7 @@ def _refuse_impossible(
         possible |= np.isfinite(caller(observed.columns, values, len(observed))[0])
     possible |= len(observed) > 1 and not possible.any()  # then the function is the likelier fault
     refuse_rows(
-        f"{model.name} finds some data impossible at every parameter value tried ",
+        f"{model.name} finds some data impossible at every parameter value tried",
         ~possible & (observed.frequencies > 0),
         observed.columns[model.response],
         source,

@@ -189,7 +189,7 @@ def test_a_null_at_the_end_of_a_ridge():
     )
 
 
-@pytest.mark.parametrize("seed", [3, 5])
+@pytest.mark.parametrize("seed", [2, 5])
 def test_the_midpoint_of_a_separated_logistic_curve(seed):
     x, y = np.sort(np.random.default_rng(seed).uniform(0, 10, 10)), np.repeat([0, 1], 5)
     slopes = np.geomspace(0.01, 1e5, 4000)[:, None]

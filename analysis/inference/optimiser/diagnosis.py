@@ -145,6 +145,10 @@ def _survey(
         walks.end.value > np.maximum(highest.assured, points.value - 0.01)[owner] - slack
     )
     down, up = reaches.reshape(count, size, 2).transpose(2, 0, 1)
+    # A parameter that another one drags out along a ridge has reached its own edge too.
+    travel = (walks.end.z - points.z[owner]) / (1 + np.abs(points.z[owner])) * reaches[:, None]
+    travel = travel.reshape(count, 2 * size, size) * ~objective.logarithmic
+    down, up = down | (travel < -100).any(axis=1), up | (travel > 100).any(axis=1)
     edge, loose, shoulder = up.astype(int) - down, up & down, points.z.copy()
 
     # An edge is only one end of a level ridge if another best fit lies back at its shoulder.
@@ -157,7 +161,9 @@ def _survey(
         margin = np.where(objective.logarithmic[j], 0.7, 0.01 * np.abs(points.z[i, j] - place))
         behind = np.abs(ends - place[:, None]) < margin[:, None]
         loose[i, j] = (behind & reaches.reshape(count, -1)[i]).any(axis=1)
-        shoulder[i], shoulder[i, j] = back.end.z, place
+        shoulder[i] = back.end.z  # on a ridge, one walk draws every parameter back
+        came = np.abs(shoulder[i, j] - place) < np.abs(shoulder[i, j] - points.z[i, j])
+        shoulder[i, j] = np.where(came & (back.outcome == REACHED), shoulder[i, j], place)
     edge[loose], shoulder[loose] = 0, restarts[0].z[which][loose]
     verdict.edge[which], verdict.loose[which], verdict.shoulder[which] = edge, loose, shoulder
     verdict.unbounded[which] = (walks.outcome == UNBOUNDED).reshape(count, size, 2).any(axis=2)

@@ -55,16 +55,19 @@ def _sweep(likelihood: Likelihood, ends: Points) -> Points:
     cheap = (
         likelihood.caller.broadcasts and ends.z.shape[1] ** 2 * likelihood.weights.shape[1] < 15_000
     )
-    count, swept = 120 if cheap else 25, [ends[:0]]
-    numeric = [x for x in likelihood.columns.values() if x.dtype.kind in "iuf"]
+    count, swept = 100 if cheap else 15, [ends[:0]]
+    numeric = [np.unique(x) * 1.0 for x in likelihood.columns.values() if x.dtype.kind in "iuf"]
     for j, domain in enumerate(likelihood.coordinates.domains.values()):
         values = domain.natural(ends.z[:3, j])
-        spans = [
-            (x.min(), x.max()) for x in numeric if ((x.min() < values) & (values < x.max())).any()
-        ]
+        like = [x for x in numeric if ((x[0] < values) & (values < x[-1])).any()][:2]
+        places = [((x[1:] + x[:-1]) / 2)[:: 1 + len(x) // (2 * count)] for x in like]  # every gap
+        spans = [(x[0], x[-1]) for x in like]
         if domain.upper - domain.lower < np.inf:
-            spans = [] if (domain.lower, domain.upper) == (0, 1) else [(domain.lower, domain.upper)]
-        grid = domain.free(np.ravel([np.linspace(*span, count + 2)[1:-1] for span in spans[:2]]))
+            if (domain.lower, domain.upper) == (0, 1) and len(likelihood.columns) == 1:
+                continue  # a probability
+            spans = [(domain.lower, domain.upper)]
+        places += [np.linspace(*span, count + 2)[1:-1] for span in spans]
+        grid = domain.free(np.concatenate([[], *places]))
         z = ends.z[:1].repeat(np.isfinite(grid).sum(), axis=0)
         z[:, j] = grid[np.isfinite(grid)]
         if len(z):

@@ -104,7 +104,6 @@ class Summit:
         """Give good starts for related problems, one for each entry of `samples`."""
         self.require_unchanged()
         home = self.point
-
         if not self.regular:
             home = Points.at(self.verdict.shoulder, self.likelihood.logarithmic)
             home.noise = self.point.noise * self.likelihood.trusted
@@ -144,9 +143,8 @@ def _towards_home(likelihood: Likelihood, verdict: Diagnosis, home: Points) -> P
     """Of many equally good fits, choose one with ordinary values and not one that has drifted."""
     best = verdict.points
     held: dict[int, float] = {}
-    for j in np.flatnonzero(
-        np.where(verdict.loose, np.isfinite(verdict.z), verdict.edge)[0]
-    ).tolist():
+    movable = np.where(verdict.loose, np.isfinite(verdict.z), verdict.edge)[0]
+    for j in np.flatnonzero(movable).tolist():
         trial = held | {j: home.z[0, j]}
         starts = [home, Points.at(best.z, likelihood.logarithmic)]
         found = maximise_holding(likelihood, starts, trial)
@@ -170,9 +168,8 @@ def _examine(
     before = point.value[0]
     verdict = diagnose(likelihood, point, rounded, [home])
     if verdict.loose.any() and not verdict.failed[0]:
-        verdict = diagnose(
-            likelihood, _towards_home(likelihood, verdict, home), rounded & False, [home]
-        )
+        point, rounded = _towards_home(likelihood, verdict, home), np.array([False])
+        verdict = diagnose(likelihood, point, rounded, [home])
     return verdict, bool(rounded[0] and verdict.points.value[0] == before)
 
 
