@@ -108,7 +108,7 @@ EXERCISES = {
             WHOLE_CUTOFF: lambda: _hedgehogs(2 * chi2.ppf(0.95, 1)),
             HALVED_TWICE: lambda: _hedgehogs(chi2.ppf(0.95, 1) / 2),
             WALD: lambda: _wald(SURVIVAL, SURVIVAL_VARIANCE, 0.95),
-            "Trimming the Wald interval at 1 does not make it a profile interval.": lambda: _wald(
+            "Trimming the Wald interval to fit does not make it a profile interval.": lambda: _wald(
                 SURVIVAL, SURVIVAL_VARIANCE, 0.95
             ).clip(max=1),
             REVERSED: lambda: _hedgehogs(chi2.ppf(0.95, 1))[::-1],

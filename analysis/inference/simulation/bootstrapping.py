@@ -83,6 +83,20 @@ class Bootstrap(Displayed):
         return f"{self.fit.model.name}: {len(self._values):,} {kind}, with 95% percentile intervals"
 
 
+def _resample(rng: np.random.Generator, frequencies: Array, count: int) -> Array:
+    """Draw rows with replacement; return how often each was drawn, in each of `count` resamples."""
+    n, rows = frequencies.sum(), len(frequencies)
+    if n > 8 * rows:
+        return rng.multinomial(n, frequencies / n, count).astype(float)
+    # With few repeats it is quicker to draw the observations one by one.
+    small = np.min_scalar_type(n)
+    drawn = np.arange(rows, dtype=small).repeat(frequencies)[
+        rng.integers(n, size=(count, n), dtype=small)
+    ]
+    cells = drawn + rows * np.arange(count)[:, None]
+    return np.bincount(cells.ravel(), minlength=count * rows).reshape(count, rows).astype(float)
+
+
 def bootstrap(
     fit: "Fit", replicates: int, seed: int, parametric: bool, n_jobs: int | None
 ) -> Bootstrap:
@@ -101,14 +115,12 @@ def bootstrap(
         )
     if not parametric and ((frequencies % 1).any() or fit.n < 2):
         raise ValueError("Resampling needs two or more whole observations. Use parametric=True.")
-    n = int(frequencies.sum())
 
     def work(rng: np.random.Generator, count: int) -> tuple[Array, int]:
         if survey:
             samples = survey.likelihood(survey.draw(rng, count), summit)
         else:
-            weights = rng.multinomial(n, frequencies / n, count).astype(float)
-            samples = replace(likelihood, weights=weights)
+            samples = replace(likelihood, weights=_resample(rng, frequencies.astype(int), count))
         verdict = refit(summit, samples)
         on_edge = int((np.isinf(verdict.z).any(axis=1) & ~verdict.failed).sum())
         return np.column_stack(list(estimates(samples, verdict).values())), on_edge
