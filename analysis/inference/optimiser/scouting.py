@@ -16,6 +16,11 @@ FIRST_RANKS = np.array([0, 1, 3, 8, 16, 32, 56])  # of the guesses: the best, an
 MORE_RANKS = np.setdiff1d(np.geomspace(3, 150, 40).astype(int), FIRST_RANKS)
 
 
+def _remoteness(points: Points, start: Array) -> Array:
+    """Measure how far each point is from `start`, whatever the units."""
+    return (((points.z - start) / (np.abs(points.z) + np.abs(start) + 1e-300)) ** 2).sum(axis=1)
+
+
 def distinct(points: Points, start: Array, most: int = 5) -> Points:
     """Keep one of each group of climbs that ended together, highest first.
 
@@ -23,8 +28,11 @@ def distinct(points: Points, start: Array, most: int = 5) -> Points:
     """
     kept: list[int] = []
     left, spread, scores = points.value > -np.inf, points.spread, points.assured
-    distance = (((points.z - start) / (np.abs(points.z) + np.abs(start) + 1e-300)) ** 2).sum(axis=1)
-    distance += 1e-6 * np.arange(len(points)) + len(start) * (points.ending != PEAK)
+    distance = (
+        _remoteness(points, start)
+        + 1e-6 * np.arange(len(points))
+        + len(start) * (points.ending != PEAK) * (points.noise < 1e-4)
+    )
     while left.any() and len(kept) < most:
         slack = 10 * TIE + 100 * points.noise[left][scores[left].argmax()]
         best = int(
@@ -96,8 +104,10 @@ def climb_widely(likelihood: Likelihood, stated: Array, guesses: Array) -> tuple
         return ends, guesses[:0]
 
     found = Points.joined(found, climb_from(ranked[MORE_RANKS[len(ranked) > MORE_RANKS]]))
-    # Long curved valleys need many more steps, so give those to the promising and the stated.
-    promising = np.union1d(np.argsort(-found.value)[:6], np.arange(len(stated)))
+    # Long curved valleys need many more steps, so give those to the best and most like the start.
+    best = np.argsort(-found.value)
+    alike = best[:20][_remoteness(found[best[:20]], stated[0]).argsort()[:5]]
+    promising = np.unique([*best[:6], *alike, *range(len(stated))])
     slow = promising[~is_rounded(likelihood, found[promising])]
     found[slow] = climb(likelihood, found[slow], steps=1500, fine=True)
     if not len(ends := distinct(found, stated[0], most=12)):
