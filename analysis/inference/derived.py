@@ -16,7 +16,7 @@ from analysis.inference.objective.calling import OUT_OF_RANGE, agrees
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.newton import PEAK, Points
 from analysis.inference.optimiser.walking import OPEN, REACHED, walk
-from analysis.inference.profiles import critical_root, interval_ends, require_sound
+from analysis.inference.profiles import critical_root, interval_ends, is_wald, require_sound
 
 if TYPE_CHECKING:
     from analysis.inference.fitting import Fit
@@ -244,10 +244,3 @@ class Derived(Displayed):
 
     def _heading(self) -> str:
         return f"Derived from {self.fit.model.name}, with a 95% profile interval"
-
-
-def is_wald(method: str, *others: str) -> bool:
-    """Tell whether `method` is Wald's, refusing a name that is not on offer."""
-    if method not in ("wald", *others):
-        raise ValueError(f"method must be one of {(*others, 'wald')}, but is {method!r}.")
-    return method == "wald"

@@ -3,6 +3,7 @@
 import html
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
@@ -65,12 +66,16 @@ class Displayed:
     def _shown(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
         return self.table(), getattr(self, "notes", ())
 
+    @cached_property
+    def _display(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
+        return self._shown()  # Jupyter asks for both the text and the HTML
+
     def __repr__(self) -> str:
-        table, notes = self._shown()
+        table, notes = self._display
         return "\n".join([self._heading(), table.map(number).to_string(max_rows=40), *notes])
 
     def _repr_html_(self) -> str:
-        table, notes = self._shown()
+        table, notes = self._display
         heading, *rest = (f"<p>{html.escape(text)}</p>" for text in (self._heading(), *notes))
         return "\n".join([heading, table.map(number).to_html(border=0, max_rows=40), *rest])
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference import significance
-from analysis.inference.derived import Derived, is_wald
+from analysis.inference.derived import Derived
 from analysis.inference.display import Displayed, Interval, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed, quietly
@@ -21,7 +21,14 @@ from analysis.inference.objective.likelihood import Coordinates
 from analysis.inference.objective.observations import Observations
 from analysis.inference.optimiser.summit import Summit
 from analysis.inference.preparing import observe, summit_of
-from analysis.inference.profiles import Profile, Surface, critical_root, grid_for, interval_ends
+from analysis.inference.profiles import (
+    Profile,
+    Surface,
+    critical_root,
+    grid_for,
+    interval_ends,
+    is_wald,
+)
 from analysis.inference.simulation import bootstrapping, goodness
 
 
@@ -99,8 +106,8 @@ class Fit(Displayed):
     @cached_property
     def estimate(self) -> Values:
         """The value of every parameter at the maximum. One on an edge is exactly that edge."""
-        values = self.summit.likelihood.coordinates.natural(self.summit.verdict.z[0])
-        return Values({name: self.fixed.get(name, values[name]) for name in self.model.parameters})
+        values = self.summit.estimate
+        return Values({name: values[name] for name in self.model.parameters})
 
     @cached_property
     @quietly
@@ -325,8 +332,7 @@ class Fit(Displayed):
             np.array(rows), list(self.estimate), ["estimate", "se", "lower", "upper"]
         )
 
-    @cached_property
-    def _display(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    def _shown(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
         notes = self.notes + ((f"Held fixed: {listed(self.fixed)}.",) if self.fixed else ())
         try:
             table = self.table().rename(columns={"lower": "95% lower", "upper": "95% upper"})
@@ -334,9 +340,6 @@ class Fit(Displayed):
             table = pd.DataFrame({"estimate": dict(self.estimate), "se": dict(self.se)})
             notes = (*notes, str(error))
         return table.rename(columns={"se": "SE"}), notes
-
-    def _shown(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
-        return self._display
 
     def _heading(self) -> str:
         return (

@@ -29,6 +29,13 @@ def critical_root(level: float) -> float:
     return float(ndtri(0.5 + level / 2))
 
 
+def is_wald(method: str, *others: str) -> bool:
+    """Tell whether `method` is Wald's, refusing a name that is not on offer."""
+    if method not in ("wald", *others):
+        raise ValueError(f"method must be one of {(*others, 'wald')}, but is {method!r}.")
+    return method == "wald"
+
+
 def require_sound(summit: Summit, walks: Walks, name: str) -> None:
     """Refuse walks that were undecided, or that found something higher than the fit."""
     best = walks.highest[[walks.highest.value.argmax()]]

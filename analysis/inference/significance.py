@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from analysis.inference.derived import is_wald
 from analysis.inference.display import Displayed, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
 from analysis.inference.optimiser.summit import Summit, find_summit
+from analysis.inference.profiles import is_wald
 from analysis.inference.simulation.replicates import Survey, in_chunks, refit
 
 if TYPE_CHECKING:
@@ -114,9 +114,7 @@ def test(
         return Test(
             hypothesis, math.inf, 0.0, "lr", hypothesis, ("The null cannot produce the data.",)
         )
-    best = Values(
-        null.likelihood.coordinates.natural(null.verdict.z[0]) | null.likelihood.coordinates.fixed
-    )
+    best = Values(null.estimate)
     statistic = 2 * (fit.loglik - float(null.point.value[0]))
     if statistic < -1e-3 - 20 * null.point.noise[0]:
         raise FitError(f"The null fits better than the fit itself. Fit again with start={best}.")

@@ -127,6 +127,12 @@ def tally(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     return distinct, np.bincount(where, weights).astype(float)
 
 
+def count_codes(codes: Array, size: int) -> Array:
+    """Count how often each of the codes 0 to ``size - 1`` occurs, separately in each row."""
+    cells = codes + size * np.arange(len(codes))[:, None]
+    return np.bincount(cells.ravel(), minlength=len(codes) * size).reshape(-1, size).astype(float)
+
+
 @dataclass(frozen=True)
 class Observations:
     """Columns of equal length, and how many times each row was observed (None for once)."""

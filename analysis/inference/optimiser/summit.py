@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -55,6 +56,12 @@ class Summit:
     def point(self) -> Points:
         """The maximum."""
         return self.verdict.points
+
+    @property
+    def estimate(self) -> dict[str, Any]:
+        """Every parameter on the natural scale, with edges and fixed values exact."""
+        coordinates = self.likelihood.coordinates
+        return coordinates.natural(self.verdict.z[0]) | coordinates.fixed
 
     @property
     def regular(self) -> bool:

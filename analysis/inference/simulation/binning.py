@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array
+from analysis.inference.objective.observations import count_codes
 
 SHORT_TABLE = 200  # distinct values
 
@@ -38,7 +39,7 @@ class Classes:
     def frequencies(self, samples: Array, rng: np.random.Generator) -> Array:
         """Count the rows of each sample that fall in each class."""
         values = samples + rng.random(samples.shape) if self.jitter else samples
-        return np.array([np.bincount(row, minlength=len(self.labels)) for row in self.of(values)])
+        return count_codes(self.of(values), len(self.labels))
 
     @classmethod
     def by_value(cls, values: Array, expected: Array, parameters: int) -> "Classes":

@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.inference.display import Displayed, Interval, Values, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, quietly
+from analysis.inference.objective.observations import count_codes
 from analysis.inference.profiles import critical_root
 from analysis.inference.simulation.replicates import Survey, estimates, in_chunks, refit
 
@@ -90,11 +91,8 @@ def _resample(rng: np.random.Generator, frequencies: Array, count: int) -> Array
         return rng.multinomial(n, frequencies / n, count).astype(float)
     # With few repeats it is quicker to draw the observations one by one.
     small = np.min_scalar_type(n)
-    drawn = np.arange(rows, dtype=small).repeat(frequencies)[
-        rng.integers(n, size=(count, n), dtype=small)
-    ]
-    cells = drawn + rows * np.arange(count)[:, None]
-    return np.bincount(cells.ravel(), minlength=count * rows).reshape(count, rows).astype(float)
+    row_of = np.arange(rows, dtype=small).repeat(frequencies)
+    return count_codes(row_of[rng.integers(n, size=(count, n), dtype=small)], rows)
 
 
 def bootstrap(

@@ -13,7 +13,7 @@ from analysis.inference.errors import quietly
 from analysis.inference.modelling import Model
 from analysis.inference.objective.calling import Caller
 from analysis.inference.objective.likelihood import Likelihood
-from analysis.inference.objective.observations import Observations
+from analysis.inference.objective.observations import Observations, count_codes
 from analysis.inference.optimiser.diagnosis import Diagnosis, diagnose, is_rounded
 from analysis.inference.optimiser.search import best_nearby, maximise
 from analysis.inference.optimiser.summit import Summit
@@ -151,9 +151,7 @@ class Survey:
         if template.caller.rowwise and not covariates and drawn.ndim == 2:
             distinct, where = np.unique(drawn, return_inverse=True)
             if len(distinct) <= self.n and np.isfinite(distinct).all():
-                cell = where.reshape(drawn.shape) + len(distinct) * np.arange(len(drawn))[:, None]
-                table = np.bincount(cell.ravel(), minlength=len(drawn) * len(distinct))
-                weights = table.reshape(len(drawn), -1).astype(float)
+                weights = count_codes(where.reshape(drawn.shape), len(distinct))
                 return replace(template, columns={response: distinct}, weights=weights)
         terms = self.n if template.caller.rowwise else template.weights.shape[1]
         rows = Observations(covariates | {response: drawn[0]})

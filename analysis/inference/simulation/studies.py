@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.comparison import labels
-from analysis.inference.derived import is_wald
 from analysis.inference.display import Displayed, Values, draw
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed, quietly
@@ -20,7 +19,7 @@ from analysis.inference.optimiser.diagnosis import Diagnosis
 from analysis.inference.optimiser.newton import PEAK
 from analysis.inference.optimiser.search import maximise_holding
 from analysis.inference.optimiser.summit import Summit
-from analysis.inference.profiles import critical_root, free_value
+from analysis.inference.profiles import critical_root, free_value, is_wald
 from analysis.inference.significance import tail_probability
 from analysis.inference.simulation.replicates import TOLERANCE, Survey, estimates, in_chunks, refit
 
