@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from analysis.course.execution import kernel_environment
+from likelihood_course.execution import kernel_environment
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,7 +1,7 @@
 """Maximum likelihood for ecologists: declare a model, fit it, and question the fit.
 
-The public names are listed in ``__init__.pyi``. Each loads on first use, so that the command
-line starts without waiting for SciPy and pandas.
+The public names are listed in ``__init__.pyi``. Each loads on first use, so that importing
+one light module does not wait for SciPy and pandas.
 """
 
 import lazy_loader

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 
-from analysis.course.notebooks import lesson_paths
+from likelihood_course.notebooks import lesson_paths
 
 
 def measure(repeats: int = 1) -> dict[str, float]:
@@ -18,7 +18,7 @@ def measure(repeats: int = 1) -> dict[str, float]:
     with working explorers, a PDF of each lesson and the book; nbconvert writes HTML alone.
     """
     lessons = [str(path) for path in lesson_paths()]
-    ours = "import sys; from analysis.course.cli import main; sys.exit(main())"
+    ours = "import sys; from likelihood_course.cli import main; sys.exit(main())"
     commands = {
         "handouts": ["-c", ours, "handouts", "--out"],
         "nbconvert": ["-m", "nbconvert", "--execute", "--to", "html", *lessons, "--output-dir"],

@@ -1,4 +1,4 @@
-"""The teaching layer: figures, explorers, exercises, handouts, reports and the command line.
+"""What a running notebook calls: figures, explorers, exercises and the sections of a report.
 
 The names that lessons use are listed in ``__init__.pyi``. Each loads on first use.
 """

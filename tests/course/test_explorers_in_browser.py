@@ -88,7 +88,7 @@ def drive(page):
 
 def test_sliders_work_offline_in_the_handout(page, notebook, tmp_path):
     out = tmp_path / "handouts"
-    command = "from analysis.course.cli import main; raise SystemExit(main())"
+    command = "from likelihood_course.cli import main; raise SystemExit(main())"
     subprocess.run([sys.executable, "-c", command, "handouts", notebook, "--out", out], check=True)
     requests = []
     page.on("request", lambda request: requests.append(request.url))

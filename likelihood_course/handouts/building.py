@@ -1,0 +1,141 @@
+"""Build a folder of handouts, or one handout in memory."""
+
+import copy
+import json
+import re
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from likelihood_course.editions import edition
+from likelihood_course.execution import Run, execute
+from likelihood_course.handouts.collection import Collection
+from likelihood_course.handouts.document import Document, compose
+from likelihood_course.handouts.pages import handout_page, index_page
+from likelihood_course.handouts.pdf import course_pdf, handout_pdf
+from likelihood_course.notebooks import lesson_paths, read_notebook
+from likelihood_course.writing import check_writable, write_files
+
+_OWNER = "handouts"
+# The converted notebooks, kept so that rebuilding one leaves the index and the book complete.
+_DOCUMENTS = ".handouts.json"
+
+
+@dataclass(frozen=True)
+class Handout:
+    """A notebook as a web page, as a PDF, and with the outputs that they show."""
+
+    html: str
+    pdf: bytes
+    notebook: NotebookNode
+
+
+def render(notebook: NotebookNode, folder: Path, name: str = "notebook") -> Handout:
+    """Execute a copy of a notebook and set it as a handout that stands alone.
+
+    Parameters
+    ----------
+    notebook
+        Left as it is.
+    folder
+        Where its code runs, and where its images are.
+    name
+        What messages call it, and its title if it has none.
+    """
+    run = Run(copy.deepcopy(notebook), folder, name)
+    execute([run], "handout")
+    document, alone = compose(run, name), Collection()
+    return Handout(handout_page(document, alone), handout_pdf(document, alone), run.notebook)
+
+
+def build(paths: Sequence[Path], out: Path, *, solutions: bool = False) -> None:
+    """Execute notebooks and write their handouts, an index and a book of them all.
+
+    Parameters
+    ----------
+    paths
+        The notebooks; if there are none, the course's lessons.
+    out
+        The folder. Earlier handouts of the same edition stay in it, and in the index and book;
+        those of the other edition are removed. Nothing changes unless the whole build succeeds.
+    solutions
+        Whether to build the instructor's edition.
+    """
+    # By name, so that a lecturer's edited copy of a lesson keeps its number and its credits.
+    lessons = {path.stem: int(path.stem[:2]) for path in lesson_paths()}
+    names = _unique_names(paths or lesson_paths())
+    runs = {
+        Run(edition(read_notebook(path), solutions=solutions), path.parent, path.name): path
+        for path in names
+    }
+    outputs = [name + extension for name in names.values() for extension in (".html", ".pdf")]
+    check_writable(out, [*outputs, "index.html", "course.pdf", _DOCUMENTS], _OWNER)
+
+    earlier = _earlier_documents(out, solutions, keep_lessons=bool(paths))
+    # By the name without its case, so that a rebuilt handout takes its predecessor's place.
+    entries = {document.name.casefold(): (document.name, document.lesson) for document in earlier}
+    entries |= {name.casefold(): (name, lessons.get(name)) for name in names.values()}
+    numbers = dict(entries.values())
+    documents = {d.name: d for d in earlier if d.name in numbers.keys() - names.values()}
+    # Lessons keep their order; other notebooks follow in the order that they were given.
+    order = sorted(numbers, key=lambda name: (numbers[name] is None, numbers[name]))
+    collection = Collection(order, solutions, any(n is not None for n in numbers.values()))
+    files = {f"{name}.pdf": handout_pdf(kept, collection) for name, kept in documents.items()}
+
+    started, finished = time.monotonic(), []
+    print(f"Executing {len(runs)} notebook{'s' * (len(runs) > 1)}", file=sys.stderr)
+
+    def convert(run: Run) -> None:
+        name = names[runs[run]]
+        documents[name] = compose(run, name, numbers[name])
+        files[f"{name}.pdf"] = handout_pdf(documents[name], collection)
+        finished.append(name)
+        elapsed = time.monotonic() - started
+        print(f"[{len(finished)}/{len(runs)}] {name} ({elapsed:.0f} s)", file=sys.stderr)
+
+    execute(list(runs), "handout", then=convert)
+
+    book = [documents[name] for name in order]
+    for previous, document, following in zip([None, *book], book, [*book[1:], None], strict=False):
+        page = handout_page(document, collection, previous, following)
+        files[f"{document.name}.html"] = page.encode("utf-8")
+    files["index.html"] = index_page(book, collection).encode("utf-8")
+    files["course.pdf"] = course_pdf(book, collection)
+    kept = {"solutions": solutions, "documents": [asdict(document) for document in book]}
+    files[_DOCUMENTS] = json.dumps(kept).encode("ascii")
+    write_files(out, files, _OWNER)
+
+
+def _unique_names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Name each notebook's handouts, so that no two clash even where file names ignore case."""
+    names: dict[Path, str] = {}
+    taken = {"index", "course"}
+    for path in {path.resolve(): path for path in paths}.values():
+        # Bytes that the locale cannot read arrive as surrogates, which are not text.
+        stem = re.sub(r"[\ud800-\udfff]", "_", path.stem)
+        name, count = stem, 1
+        while name.casefold() in taken:
+            count += 1
+            name = f"{stem}-{count}"
+        taken.add(name.casefold())
+        names[path] = name
+    return names
+
+
+def _earlier_documents(out: Path, solutions: bool, keep_lessons: bool) -> list[Document]:
+    """Return the handouts that stay: those of this edition whose pages have not been deleted."""
+    if not (out / _DOCUMENTS).exists():
+        return []
+    earlier = json.loads((out / _DOCUMENTS).read_bytes())
+    if earlier["solutions"] != solutions:
+        print(f"This build will remove the other edition from {out}", file=sys.stderr)
+        return []
+    return [
+        Document(**fields)
+        for fields in earlier["documents"]
+        if (keep_lessons or fields["lesson"] is None) and (out / f"{fields['name']}.html").exists()
+    ]

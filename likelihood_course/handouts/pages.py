@@ -1,0 +1,49 @@
+"""Set documents as self-contained web pages."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote, unquote
+
+import jinja2
+
+from likelihood_course.handouts import credits
+from likelihood_course.handouts.collection import Collection
+from likelihood_course.handouts.document import Document
+from likelihood_course.handouts.typesetting import TEMPLATES
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def handout_page(
+    document: Document,
+    collection: Collection,
+    previous: Document | None = None,
+    following: Document | None = None,
+) -> str:
+    """Return a handout's page, with links to its neighbours."""
+
+    def link(marker: re.Match[str]) -> str:
+        name, anchor = unquote(marker[1]), quote(marker[2])
+        if name == document.name:
+            return f'<a href="#{anchor}">'
+        if name in collection.names:
+            return f'<a href="{quote(name)}.html{"#" if anchor else ""}{anchor}">'
+        return "<a>"
+
+    page = _TEMPLATES.get_template("handout.html").render(
+        document=document, collection=collection, previous=previous, following=following
+    )
+    return re.sub(r"<lesson ([^#>]*)#([^>]*)>", link, page)
+
+
+def index_page(documents: Sequence[Document], collection: Collection) -> str:
+    """Return the page that lists the handouts."""
+    return _TEMPLATES.get_template("index.html").render(
+        documents=documents, collection=collection, credits=credits
+    )

@@ -1,0 +1,51 @@
+"""Set documents as PDFs."""
+
+import base64
+import json
+from collections.abc import Sequence
+from urllib.parse import quote as quote_address
+
+from typst import TypstError
+
+from likelihood_course.errors import UserError
+from likelihood_course.handouts import credits
+from likelihood_course.handouts.collection import Collection
+from likelihood_course.handouts.document import Document
+from likelihood_course.handouts.typesetting import TEMPLATES, quote, typeset
+
+
+def handout_pdf(document: Document, collection: Collection) -> bytes:
+    """Return one handout."""
+    try:
+        return _compile([document], collection, document.title["text"], front_matter="")
+    except TypstError as error:
+        raise UserError(f"{document.name} could not be typeset: {error.message}.") from error
+
+
+def course_pdf(documents: Sequence[Document], collection: Collection) -> bytes:
+    """Return all the handouts as one book, with a title page and a table of contents."""
+    return _compile(documents, collection, collection.title, front_matter="#front-matter()")
+
+
+def _compile(
+    documents: Sequence[Document], collection: Collection, title: str, front_matter: str
+) -> bytes:
+    settings = {
+        "title": title,
+        "edition": collection.edition,
+        "addresses": {name: f"{quote_address(name)}.pdf" for name in collection.names},
+        "course": credits.TITLE if any(d.lesson is not None for d in documents) else "",
+        "subtitle": credits.SUBTITLE,
+        "introduction": credits.INTRODUCTION,
+        "lectures": credits.LECTURES,
+    }
+    files = {path.name: path.read_bytes() for path in TEMPLATES.glob("*.typ")}
+    files["code.tmTheme"] = (TEMPLATES / "code.tmTheme").read_bytes()
+    files["settings.json"] = json.dumps(settings).encode("ascii")
+    source = ['#import "handout.typ": *', "#show: handout", front_matter]
+    for document in documents:
+        files |= {name: base64.b64decode(content) for name, content in document.images.items()}
+        lesson = "none" if document.lesson is None else document.lesson
+        source += [f"#chapter({quote(document.name)}, {lesson})[{document.title['typst'].strip()}]"]
+        source += [document.typst]
+    return typeset("\n\n".join(source), files, "pdf")

@@ -1,0 +1,84 @@
+"""The arguments of `likelihood report`. The work is imported late, so `--help` is instant."""
+
+import argparse
+from pathlib import Path
+
+_KINDS = {
+    "schools": "estimate mean group size, when large groups may be easier to see",
+    "counts": "estimate a mean count, or a rate per unit of effort",
+}
+
+
+def add_parser(commands: argparse._SubParsersAction) -> None:
+    """Add `report schools` and `report counts` to the command line."""
+    report = commands.add_parser(
+        "report",
+        help="analyse your own file and write a report",
+        description="Fit the course's models to your own data, check them, and write report.html, "
+        "report.pdf, report.ipynb and results.csv.",
+    )
+    kinds = report.add_subparsers(title="reports", dest="kind", metavar="KIND", required=True)
+    for kind, purpose in _KINDS.items():
+        parser = kinds.add_parser(kind, help=purpose, description=f"{purpose.capitalize()}.")
+        parser.set_defaults(run=_run, effort=None)
+        add = parser.add_argument
+        add("file", type=Path, metavar="FILE", help="a CSV, TSV, text or Excel file")
+        add("--column", metavar="COLUMN", help="the column to analyse, if several hold numbers")
+        add("--sheet", metavar="NAME", help="the sheet to read, if several have that column")
+        add(
+            "--where",
+            action="append",
+            default=[],
+            type=_condition,
+            metavar="COLUMN=VALUE",
+            help="keep only these rows; may be repeated",
+        )
+        add("--frequency", metavar="COLUMN", help="for a tally: how often each value occurred")
+        if kind == "counts":
+            add("--effort", metavar="COLUMN", help="the time, distance or area of each count")
+        add(
+            "--null-mean",
+            type=_mean,
+            metavar="MEAN",
+            help="test whether the true mean could be this"
+            + (" (per unit of effort, with --effort)" if kind == "counts" else ""),
+        )
+        add(
+            "--missing",
+            action="append",
+            default=[],
+            metavar="TEXT",
+            help="leave out cells that hold this, as well as empty and NA cells; may be repeated",
+        )
+        add("--round", action="store_true", help="round fractional values instead of refusing them")
+        add(
+            "--decimal",
+            choices=[".", ","],
+            metavar="MARK",
+            help='the decimal mark, "." or ",", where 1,234 or 1.234 could be read two ways',
+        )
+        add("--last-row", choices=["total", "data"], help="what it is, where that is in doubt")
+        add("--out", type=Path, default=Path("report"), metavar="DIR", help="default: report")
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, value = text.partition("=")
+    if not equals or not column.strip() or column.endswith(("!", "<", ">")):
+        raise argparse.ArgumentTypeError("write it as COLUMN=VALUE, such as Species=Humpback")
+    return column, value
+
+
+def _mean(text: str) -> float:
+    try:
+        if 1e-12 <= float(text) <= 1e12:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("give a number such as 6 or 2.5, from 1e-12 to 1e12")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from likelihood_course.reports.building import write_report
+
+    options = {name: value for name, value in vars(arguments).items() if name != "run"}
+    print(write_report(**options))
