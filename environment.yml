@@ -7,14 +7,17 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - ipykernel
   - joblib>=1.4
-  - jupyterlab
-  - matplotlib-base
+  - jupyter
+  - matplotlib
+  - nbconvert
+  - nbval
   - numpy>=2
   - pandas>=2.2
+  - pytest
+  - pytest-xdist
   - scipy>=1.15
-  - pip>=25.1
+  - pip
   # pip adds the course itself and what else pyproject.toml lists, pandoc and Typst among it.
   - pip:
-      - --editable .
+      - --editable .[test]

@@ -7,7 +7,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from analysis.resources import NOTEBOOKS
 from likelihood_course.errors import UserError
+from likelihood_course.installation import code_warning
 from likelihood_course.reports import command as report
 
 
@@ -18,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = _parser().parse_args(argv)
     try:
+        if warning := code_warning():
+            print(warning, file=sys.stderr)
         arguments.run(arguments)
     except (UserError, OSError) as error:
         print(f"likelihood: {error}", file=sys.stderr)
@@ -89,9 +93,16 @@ def _expand(paths: list[Path]) -> list[Path]:
     return expanded
 
 
+def _name_the_source() -> None:
+    """Say which lessons are used: outside a clone, they may be a copy made at installation."""
+    print(f"Reading the lessons in {NOTEBOOKS}", file=sys.stderr)
+
+
 def _handouts(arguments: argparse.Namespace) -> None:
     from likelihood_course.handouts import build
 
+    if not arguments.notebooks:
+        _name_the_source()
     build(_expand(arguments.notebooks), arguments.out, solutions=arguments.solutions)
     edition = "instructor's" if arguments.solutions else "students'"
     print(f"Wrote the {edition} handouts. Open {arguments.out / 'index.html'}")
@@ -100,6 +111,7 @@ def _handouts(arguments: argparse.Namespace) -> None:
 def _notebooks(arguments: argparse.Namespace) -> None:
     from likelihood_course.editions import write_notebooks
 
+    _name_the_source()
     written, kept = write_notebooks(arguments.folder, solutions=arguments.solutions)
     for name in written:
         print(f"Wrote {arguments.folder / name}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nbformat import from_dict
 
-from analysis.resources import NOTEBOOKS
+from analysis.resources import BUNDLED, NOTEBOOKS
 from likelihood_course.errors import UserError
 from likelihood_course.execution import Run, execute
 from likelihood_course.notebooks import lesson_paths, notebook_bytes, read_notebook
@@ -20,6 +20,8 @@ _METADATA = {
 
 def refresh(paths: Sequence[Path] = ()) -> None:
     """Rewrite the stored outputs of `paths`; by default, the lessons and report templates."""
+    if not paths and NOTEBOOKS.is_relative_to(BUNDLED):
+        raise UserError("Name the notebooks to refresh, or run this in a clone of the course.")
     paths = paths or [*lesson_paths(), *sorted(NOTEBOOKS.glob("reports/*.ipynb"))]
     runs = {
         Run(read_notebook(path), path.parent, path.name): (path, path.read_bytes())
