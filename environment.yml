@@ -12,8 +12,8 @@ dependencies:
   - matplotlib
   - nbconvert
   - nbval
-  - numpy>=2
-  - pandas>=2.2
+  - numpy>=2.2
+  - pandas>=2.2.2
   - pytest
   - pytest-xdist
   - scipy>=1.15
