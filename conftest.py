@@ -1,12 +1,26 @@
-"""Make nbval strict, and run its kernels as `likelihood refresh` does."""
+"""Share the tests among cores, make nbval strict, and run its kernels as `refresh` does."""
 
+import os
 import tempfile
 from pathlib import Path
 
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from likelihood_course.execution import kernel_environment
+from likelihood_course.execution import ONE_THREAD, kernel_environment
+
+# The longest files. Started last, they would leave the other cores idle.
+SLOW = ("tests/compatibility/", "tests/likelihood_course/handouts/test_course.py")
+
+
+def pytest_xdist_setupnodes():
+    """Give each worker one thread. They start after this, so NumPy sees it when it loads."""
+    os.environ.update(ONE_THREAD)
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slow files first. The sort is stable, so a notebook's cells stay in order."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
 
 
 @pytest.hookimpl(wrapper=True)

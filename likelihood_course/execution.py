@@ -24,6 +24,11 @@ from likelihood_course.notebooks import locate
 
 Mode = Literal["handout", "stored"]
 
+# For processes that already run side by side, where more threads would only compete.
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -61,8 +66,7 @@ def kernel_environment(mode: Mode, scratch: Path) -> dict[str, str]:
         "PYTHONSTARTUP": "",
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
-        # The notebooks already run side by side; more threads would only compete.
-        **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+        **ONE_THREAD,
     }
 
 
