@@ -9,6 +9,7 @@ from likelihood_course.errors import UserError
 from likelihood_course.handouts import render
 from likelihood_course.notebooks import notebook_bytes
 from likelihood_course.reports.condensing import condense
+from likelihood_course.reports.kinds import KINDS
 from likelihood_course.reports.notebook import RESULTS, SUMMARY, TALLY, fill_template, for_jupyter
 from likelihood_course.writing import check_writable, write_files
 
@@ -21,7 +22,7 @@ def write_report(kind: str, file: Path, out: Path, null_mean: float | None, **re
     Parameters
     ----------
     kind
-        ``"schools"`` or ``"counts"``: the template's name.
+        One of `KINDS`: the template's name.
     file, **reading
         What `read_observations` takes.
     out
@@ -29,13 +30,13 @@ def write_report(kind: str, file: Path, out: Path, null_mean: float | None, **re
     null_mean
         A true mean to test.
     """
-    if kind == "schools" and null_mean is not None and null_mean <= 1:
+    if not KINDS[kind].zeros and null_mean is not None and null_mean <= 1:
         raise UserError("A group has at least one animal, so --null-mean must be above 1.")
     check_writable(out, FILES, "report")
     if any((out / name).resolve() == file.resolve() for name in FILES):
         raise UserError(f"The report would replace {file}. Choose another folder with --out.")
     try:
-        found = read_observations(file, allow_zero=kind == "counts", **reading)
+        found = read_observations(file, allow_zero=KINDS[kind].zeros, **reading)
     except ReadError as error:
         raise UserError(str(error)) from error
 

@@ -3,14 +3,11 @@
 import argparse
 from pathlib import Path
 
-_KINDS = {
-    "schools": "estimate mean group size, when large groups may be easier to see",
-    "counts": "estimate a mean count, or a rate per unit of effort",
-}
+from likelihood_course.reports.kinds import KINDS
 
 
 def add_parser(commands: argparse._SubParsersAction) -> None:
-    """Add `report schools` and `report counts` to the command line."""
+    """Add `report KIND` to the command line."""
     report = commands.add_parser(
         "report",
         help="analyse your own file and write a report",
@@ -18,8 +15,9 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
         "report.pdf, report.ipynb and results.csv.",
     )
     kinds = report.add_subparsers(title="reports", dest="kind", metavar="KIND", required=True)
-    for kind, purpose in _KINDS.items():
-        parser = kinds.add_parser(kind, help=purpose, description=f"{purpose.capitalize()}.")
+    for name, kind in KINDS.items():
+        description = f"{kind.purpose.capitalize()}."
+        parser = kinds.add_parser(name, help=kind.purpose, description=description)
         parser.set_defaults(run=_run, effort=None)
         add = parser.add_argument
         add("file", type=Path, metavar="FILE", help="a CSV, TSV, text or Excel file")
@@ -34,14 +32,14 @@ def add_parser(commands: argparse._SubParsersAction) -> None:
             help="keep only these rows; may be repeated",
         )
         add("--frequency", metavar="COLUMN", help="for a tally: how often each value occurred")
-        if kind == "counts":
+        if kind.effort:
             add("--effort", metavar="COLUMN", help="the time, distance or area of each count")
         add(
             "--null-mean",
             type=_mean,
             metavar="MEAN",
             help="test whether the true mean could be this"
-            + (" (per unit of effort, with --effort)" if kind == "counts" else ""),
+            + (" (per unit of effort, with --effort)" if kind.effort else ""),
         )
         add(
             "--missing",
