@@ -1,138 +1,158 @@
-"""Functions of the parameters: estimates, delta-method errors and profile intervals."""
+"""Functions of the parameters: estimates, delta-method errors, profiles and tests."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
-from analysis.inference.display import Displayed, Interval
+from analysis.inference import significance
+from analysis.inference.display import Displayed, Interval, Values, frozen
 from analysis.inference.domains import Array
-from analysis.inference.errors import quietly
-from analysis.inference.modelling import arguments, call_by_name
-from analysis.inference.objective.calling import OUT_OF_RANGE, agrees
-from analysis.inference.objective.likelihood import Likelihood
-from analysis.inference.optimiser.newton import PEAK, Points
-from analysis.inference.optimiser.walking import OPEN, REACHED, walk
-from analysis.inference.profiles import critical_root, interval_ends, is_wald, require_sound
+from analysis.inference.errors import FitError, public
+from analysis.inference.intervals import critical_root, ends, explored, is_wald, plausible
+from analysis.inference.notes import gap_note
+from analysis.inference.objective.calling import (
+    OUT_OF_RANGE,
+    agrees,
+    arguments,
+    call_by_name,
+    one_by_one,
+)
+from analysis.inference.optimiser.functions import Functions
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.optimiser.points import Point
+from analysis.inference.optimiser.regions import Regions
+from analysis.inference.optimiser.tolerances import DISTINCT, ROUGHLY
+from analysis.inference.profiles import GRID_LEVEL, Profile, held_maxima, plausible_range
 
-if TYPE_CHECKING:
-    from analysis.inference.fitting import Fit
 
-SLACK = 0.1  # of the tether, in standard errors of the quantity
-
-
-@dataclass(frozen=True)
-class _Tethered:
-    """The likelihood, with a quantity tied by a spring to one extra coordinate.
-
-    Wherever that coordinate is held, the best point is the most likely one for its own value of
-    the quantity. So it lies exactly on the quantity's profile, however slack the spring.
-    """
-
-    likelihood: Likelihood
-    quantity: Callable[[Array], Array]
-    component: Array
-    centre: Array
-    scale: Array
-    trusted = False
-
-    @property
-    def logarithmic(self) -> Array:
-        return np.append(self.likelihood.logarithmic, False)
-
-    def value(self, z: Array, walks: Array) -> Array:
-        values = self.quantity(z[..., :-1].reshape(-1, z.shape[-1] - 1))
-        return values.reshape(*z.shape[:2], -1)[np.arange(len(z)), :, self.component[walks]]
-
-    def height(self, points: Points) -> Array:
-        height = self.likelihood(points.z[:, None, :-1], 0 * points.sample)[:, 0]
-        return np.where(points.value > -np.inf, height, -np.inf)
-
-    def __call__(self, z: Array, samples: Array) -> Array:
-        position = (self.value(z, samples) - self.centre[samples, None]) / self.scale[samples, None]
-        spring = ((position - z[..., -1]) / SLACK) ** 2 / 2
-        return np.fmax(self.likelihood(z[..., :-1], 0 * samples) - spring, -np.inf)
+def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Copy a function with the variables that it uses, which a loop may be about to change."""
+    with suppress(Exception):  # it uses something that cannot be copied; `Derived` watches it
+        return cloudpickle.loads(cloudpickle.dumps(function))
+    return function
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Derived(Displayed):
-    """A function of a fit's parameters. If it returns an array, so does everything here."""
+class Formula:
+    """A user's function of named parameters, which may return an array."""
 
-    fit: "Fit"
     function: Callable[..., Any]
+    shape: tuple[int, ...]
+    broadcasts: bool = False
 
-    def _plain(self, values: Mapping[str, Any]) -> Array:
-        numbers = {name: np.float64(value) for name, value in values.items()}
-        return np.asarray(call_by_name(self.function, numbers), dtype=float)
+    @classmethod
+    def tried(cls, function: Callable[..., Any], values: Mapping[str, Array]) -> "Formula":
+        """Learn the shape at the first set of values, and whether all can be passed at once."""
+        slow = cls(function, np.shape(call_by_name(function, next(one_by_one(values)))))
+        quick = cls(function, slow.shape, broadcasts=True)
+        return quick if agrees(lambda: quick(values), slow(values)) else slow
 
-    @cached_property
-    def _at_maximum(self) -> Array:
-        summit = self.fit.summit
-        return self._plain(summit.likelihood.coordinates.natural(summit.point.z[0]))
-
-    def _many(self, values: Mapping[str, Array], broadcast: bool = False) -> Array:
+    def __call__(self, values: Mapping[str, Array]) -> Array:
         """Evaluate with a row for each set of values and a column for each component."""
-        shape = (len(next(iter(values.values()))), self._at_maximum.size)
-        if broadcast:
+        shape = (len(next(iter(values.values()))), math.prod(self.shape))
+        if self.broadcasts:
             result = call_by_name(self.function, {k: x[:, None] for k, x in values.items()})
             return np.broadcast_to(np.asarray(result, dtype=float), shape)
         result = np.full(shape, np.nan)
-        for i in range(len(result)):
-            try:
-                result[i] = self._plain({name: x[i] for name, x in values.items()}).ravel()
-            except OUT_OF_RANGE:
-                continue
+        for i, one in enumerate(one_by_one(values)):
+            with suppress(*OUT_OF_RANGE):
+                result[i] = np.ravel(call_by_name(self.function, one))
         return result
 
-    def _shaped(self, values: Array) -> Any:
-        return values.reshape(self._at_maximum.shape) if self._at_maximum.ndim else float(values[0])
+    def shaped(self, values: Any) -> Any:
+        """Give one value for each component the shape that the function returns."""
+        return frozen(values).reshape(self.shape) if self.shape else float(values[0])
 
-    def _limits(self, z: Array) -> Array:
-        """Evaluate at points on edges; where the function refuses one, see where it is heading."""
-        natural = self.fit.summit.likelihood.coordinates.natural
-        exact, near, nearer = (
-            self._many(natural(np.where(np.isinf(z), np.sign(z) * far, z)))
-            for far in (np.inf, 25, 30)
-        )
-        diverges = np.abs(nearer - near) > 1e-3 * (1 + np.abs(near))
-        return np.where(
-            np.isnan(exact), np.where(diverges, (nearer - near) * np.inf, nearer), exact
-        )
+
+class Derived(Displayed):
+    """A function of a fit's parameters. If it returns an array, so does everything here."""
+
+    def __init__(self, maximum: Maximum, function: Callable[..., Any], name: str) -> None:
+        self._maximum, self._name, self._explored = maximum, name, dict[float, Regions]()
+        point, wanted = maximum.point, arguments(function)
+        nearby = np.vstack([point.z, point.z + 0.1 * maximum.home.basis.T])
+        self._formula = Formula.tried(snapshot(function), maximum.coordinates.natural(nearby))
+        self._at_top = self._evaluate(point.z[None])[0]
+        every = any(argument.kind is argument.VAR_KEYWORD for argument in wanted.values())
+        self._used = [
+            j for j, key in enumerate(maximum.coordinates.names) if every or key in wanted
+        ]
+
+    def _evaluate(self, z: Array) -> Array:
+        return self._formula(self._maximum.coordinates.natural(z))
+
+    def _require_unchanged(self) -> None:
+        if not agrees(lambda: self._evaluate(self._maximum.point.z[None])[0], self._at_top):
+            raise FitError(
+                "The function given to derive has changed since. Pass the variables that it uses "
+                "as default arguments, as in lambda lam, t=t: lam * t."
+            )
 
     @property
-    @quietly
+    @public
     def estimate(self) -> Any:
         """The function of the estimates, which by invariance is its own estimate."""
-        verdict = self.fit.summit.verdict
-        # With two parameters on edges, ∞ × 0 may stand for a finite limit.
-        on_ridge = np.count_nonzero(verdict.edge[0, self._used]) > 1
-        return self._shaped(self._at_maximum.ravel() if on_ridge else self._limits(verdict.z)[0])
+        self._require_unchanged()
+        maximum, limit = self._maximum, self._at_top
+        if not (edges := np.count_nonzero(maximum.edge[self._used])):
+            return self._formula.shaped(limit)
+        # Going further out along the edges shows whether it has settled, or heads for 0 or ∞.
+        near = (further := self._evaluate(maximum.equally_good(edges_only=True)))[0]
+        far = further[np.nan_to_num(np.abs(further - near)).argmax(axis=0), np.arange(len(near))]
+        typical = np.nanmedian(np.abs(self._evaluate(_places(self._known(0.95)))), axis=0)
+        grows = np.abs(far) > 1.05 * np.abs(near) + ROUGHLY * typical
+        limit = np.where(grows, far * np.inf, np.where(np.abs(far) < 0.7 * np.abs(near), 0, limit))
+        if edges == 1:  # with more, the formula may turn a limit such as 1^∞ into a wrong number
+            exact = self._evaluate(np.where(maximum.edge, maximum.z, maximum.point.z)[None])[0]
+            limit = np.where(np.isnan(exact), limit, exact)
+        return self._formula.shaped(limit)
 
     @property
-    def _used(self) -> list[int]:
-        wanted = arguments(self.function)
-        every = any(argument.kind is argument.VAR_KEYWORD for argument in wanted.values())
-        names = self.fit.summit.likelihood.coordinates.names
-        return [j for j, name in enumerate(names) if every or name in wanted]
-
-    @property
-    @quietly
+    @public
     def se(self) -> Any:
         """The standard error by the delta method; NaN if the fit has none."""
-        summit = self.fit.summit
-        if summit.covariance is None:
-            return self._shaped(np.full(self._at_maximum.size, np.nan))
-        natural, steps = (
-            summit.likelihood.coordinates.natural,
-            np.linalg.cholesky(summit.covariance),
-        )
-        up, down = (self._many(natural(summit.point.z + h * steps.T)) for h in (1e-4, -1e-4))
-        return self._shaped(np.linalg.norm(up - down, axis=0) / 2e-4)
+        self._require_unchanged()
+        if (covariance := self._maximum.covariance) is None:
+            return self._formula.shaped(self._at_top * np.nan)
+        steps = 1e-4 * np.linalg.cholesky(covariance).T
+        up, down = (self._evaluate(self._maximum.point.z + sign * steps) for sign in (1, -1))
+        return self._formula.shaped(np.linalg.norm(up - down, axis=0) / 2e-4)
 
-    @quietly
+    def _known(self, level: float) -> list[Point]:
+        """Collect the plausible points that the parameters' own walks met."""
+        walked = {id(x): x for x in (plausible(self._maximum, j, level) for j in self._used)}
+        return [self._maximum.point, *(p for regions in walked.values() for p in regions.known)]
+
+    @cached_property
+    def _functions(self) -> Functions:
+        seen = self._evaluate(_places(self._known(0.95)))
+        return Functions.scaled_to(self._maximum.likelihood, self._evaluate, seen)
+
+    @cached_property
+    def _varying(self) -> list[int]:
+        """The components that depend on the estimates, unlike a curve's value at the origin."""
+        seen = self._evaluate(_places(self._known(0.95)))
+        return np.flatnonzero(
+            np.isfinite(self._at_top) & (seen != self._at_top).any(axis=0)
+        ).tolist()
+
+    def _regions(self, level: float) -> Regions:
+        self._require_unchanged()
+        self._maximum.require_unchanged()
+        if level not in self._explored:
+            drop = critical_root(level) ** 2 / 2
+            regions = self._maximum.unexplored(self._functions, drop, self._known(level))
+            self._explored[level] = explored(regions, self._varying, bool(self._maximum.others))
+        return self._explored[level]
+
+    @public
     def interval(self, level: float = 0.95, method: str = "profile") -> Interval:
         """Find the least and greatest value over all plausible parameters.
 
@@ -148,99 +168,84 @@ class Derived(Displayed):
         Interval
             ``(lower, upper)``.
         """
-        if is_wald(method, "profile") or not self._used:
-            margin = critical_root(level) * (self.se if self._used else 0)
-            return Interval(self.estimate - margin, self.estimate + margin)
-        ends = self._over_one_interval(level) if len(self._used) == 1 else self._by_walking(level)
         estimate = np.ravel(self.estimate)
-        return Interval(
-            self._shaped(np.fmin(ends[0], estimate)), self._shaped(np.fmax(ends[1], estimate))
-        )
+        if is_wald(method, "profile"):
+            lower, upper = estimate + np.outer([-1, 1], critical_root(level) * np.ravel(self.se))
+        else:
+            regions, lower, upper = self._regions(level), estimate.copy(), estimate.copy()
+            for j in self._varying:
+                lower[j], upper[j] = self._functions.natural(np.array(ends(regions, j)), j)
+            lower, upper = np.fmin(lower, estimate), np.fmax(upper, estimate)
+        return Interval(self._formula.shaped(lower), self._formula.shaped(upper))
 
-    def _over_one_interval(self, level: float) -> list[Array]:
-        """Take the range of a function of one parameter, which need not be monotonic."""
-        summit, (j,) = self.fit.summit, self._used
-        coordinates = summit.likelihood.coordinates
-        (ends,), points = interval_ends(summit, [j], level)
+    def _held(self, values: Array) -> list[Point]:
+        """Maximise with the quantity at each value."""
+        if self._formula.shape or not self._varying:
+            raise ValueError("This needs a function that gives one number, which the fit affects.")
+        regions, unit = self._regions(GRID_LEVEL), self._functions.unit[0]
+        far = self._functions.horizon(0) + 10  # stands in for infinity
+        positions = np.where(np.isinf(values), far * np.sign(values), np.arcsinh(values / unit))
+        return held_maxima(self._maximum, regions, 0, positions)
 
-        def along(values: Array) -> Array:
-            z = summit.point.z.repeat(len(values), axis=0)
-            z[:, j] = values
-            return self._limits(z) if np.isinf(z).any() else self._many(coordinates.natural(z))
+    @public
+    def profile(self, values: Any = None) -> Profile:
+        """Refit at many `values` of the quantity; by default, over its plausible range."""
+        if values is None and not self._formula.shape and self._varying:
+            limits = plausible_range(self._regions(GRID_LEVEL), 0)
+            values = self._functions.natural(np.linspace(*limits, 101), 0)
+        values = np.array(values, dtype=float, ndmin=1)
+        found, estimate, se = self._held(values), self.estimate, self.se
+        return Profile.along(self._maximum, self._name, estimate, se, values, found, self.interval)
 
-        shares = np.union1d(np.linspace(0, 1, 65), [1e-6, 1 - 1e-6])
-        whole = points.z[0, j] + shares * (points.z[1, j] - points.z[0, j])
-        at_ends, inside, found = along(ends), along(whole), []
-        for side in (-1, 1):
-            best = np.fmax.reduce(side * np.vstack([at_ends, inside]))
-            for c in np.flatnonzero(best > np.fmax.reduce(side * at_ends)):
-                grid, values = whole, side * inside[:, c]
-                for _ in range(8):  # zoom in on a turning point
-                    i = int(np.nanargmax(values))
-                    grid = np.linspace(grid[max(i - 1, 0)], grid[min(i + 1, len(grid) - 1)], 17)
-                    values = side * along(grid)[:, c]
-                runs_away = np.nanmax(values) - best[c] > 1e3 * np.ptp(inside[:, c])  # a pole
-                best[c] = np.inf if runs_away else np.nanmax(values)
-            found.append(side * best)
-        return found
+    @public
+    def test(self, value: float, method: str = "lr") -> significance.Test:
+        """Test whether the quantity has a given value.
 
-    def _by_walking(self, level: float) -> list[Array]:
-        """Walk the quantity's own profile, from the most extreme plausible point known."""
-        summit = self.fit.summit
-        likelihood, top, target = summit.likelihood, summit.point.value[0], critical_root(level)
-        natural, size = likelihood.coordinates.natural, summit.point.z.shape[1]
-        extremes = interval_ends(summit, range(size), level - 1e-3 * (1 - level))[1]
-        axes = Points.at(summit.point.z, likelihood.logarithmic).basis[0] * [[[1]], [[-1]]]
-        nearby = summit.point.z + np.vstack(
-            np.multiply.outer(np.geomspace(1e-4, 10, 11), np.vstack(axes))
-        )
-        plausible = likelihood(nearby[None], summit.point.sample)[0] > top - target**2 / 2
-        seeds = np.vstack([summit.point.z, nearby[plausible], extremes.z])
-        known = self._many(natural(seeds))
-        broadcast = agrees(lambda: self._many(natural(seeds), broadcast=True), known)
-        component, upward = np.indices((known.shape[1], 2)).reshape(2, -1)
-        side, every = 2 * upward - 1, np.arange(len(upward))
-        signed = np.nan_to_num(side * known[:, component], nan=-np.inf)
-        centre = side * signed.max(axis=0)
-        # Scale by how much the quantity varies, or by its own size if that is far smaller.
-        spread = np.fmin(0.1 * np.ptp(known, axis=0)[component], np.abs(centre))
-        scale = np.fmax(np.abs(centre - known[0, component]), spread) + 1e-12 * np.abs(centre)
-        one_sign = (known * known[0] > 0).all(axis=0)[component]
-        scale = np.where(one_sign, np.minimum(scale, np.abs(centre)), scale) + 1e-300
-        tethered = _Tethered(
-            likelihood, lambda z: self._many(natural(z), broadcast), component, centre, scale
-        )
+        Parameters
+        ----------
+        value : float
+            The null hypothesis.
+        method : {"lr", "wald"}
+            The likelihood ratio, or the distance in standard errors, against χ² on 1 df.
 
-        def tether(z: Array) -> Points:
-            points = Points.at(np.column_stack([z, 0 * every]), tethered.logarithmic, every)
-            points.basis[:, -1, -1], points.value[:] = 0.2, top
-            if summit.rounded:
-                points.basis[:, :-1, :-1], points.ending[:] = summit.point.basis, PEAK
-            return points
+        Returns
+        -------
+        Test
+            With ``statistic``, ``df`` and ``pvalue``.
+        """
+        hypothesis = Values({self._name: value})
+        if is_wald(method, "lr") and not self._formula.shape:
+            gap, variance = np.array([self.estimate - value]), np.array([[self.se**2]])
+            return significance.wald_test(hypothesis, gap, variance)
+        (null,) = self._held(np.array([value], dtype=float))
+        return significance.derived_test(self._maximum, hypothesis, null)
 
-        restarts = [tether(start.z) for start in summit.restarts(every)]
-        origin, last = tether(seeds[signed.argmax(axis=0)]), np.full(len(every), size)
-        for _ in range(3):
-            walks = walk(tethered, origin, last, side, top, target, restarts, 1e-7, tethered.height)
-            # Where the profile bends the wrong way, a slack spring jumps past the end. Tighten it.
-            jumped = (walks.outcome == REACHED) & (walks.end.value > top - target**2 / 2 + 1e-3)
-            if not jumped.any():
-                break
-            tethered = replace(tethered, scale=tethered.scale / np.where(jumped, 20, 1))
-        require_sound(summit, walks, "the derived quantity")
-        before, end = tethered.value(np.stack([walks.before, walks.end.z], axis=1), every).T
-        # At an open end the quantity has settled, or is on its way to infinity or to 0.
-        limit = np.where(np.abs(end) > 1.5 * np.abs(before), side * np.inf, end)
-        limit = np.where(np.abs(end) < 1e-4 * np.abs(known[:, component]).max(axis=0), 0, limit)
-        end = np.where(walks.outcome == OPEN, limit, end)
-        end = np.where(side * (end - centre) > 1e5 * scale, side * np.inf, end)  # a pole, as in a/b
-        return list(end.reshape(-1, 2).T)
+    @property
+    @public
+    def notes(self) -> tuple[str, ...]:
+        """Plain sentences on anything that should be known before trusting the estimate."""
+        notes = []
+        if self._maximum.unidentified[self._used].any():
+            spread = np.ptp(self._evaluate(self._maximum.equally_good()), axis=0)
+            if (
+                spread > DISTINCT * np.minimum(np.abs(self._at_top), self._functions.largest)
+            ).any():
+                notes.append("Many values fit equally well, so the estimate shown is arbitrary.")
+        if not self._formula.shape and self._varying:
+            pieces = self._functions.natural(np.array(self._regions(0.95).pieces(0)), 0)
+            notes += gap_note(self._name, pieces)
+        return tuple(notes)
 
-    def table(self) -> pd.DataFrame:
-        """Give the estimate, standard error and 95% profile interval."""
-        columns = {"estimate": self.estimate, "se": self.se, **self.interval()._asdict()}
+    @public
+    def table(self, level: float = 0.95) -> pd.DataFrame:
+        """Give the estimate, standard error and profile interval."""
+        columns = {"estimate": self.estimate, "se": self.se, **self.interval(level)._asdict()}
         table = pd.DataFrame({name: np.ravel(values) for name, values in columns.items()})
-        return table if self._at_maximum.ndim else table.set_axis(["value"])
+        return table if self._formula.shape else table.set_axis([self._name])
 
     def _heading(self) -> str:
-        return f"Derived from {self.fit.model.name}, with a 95% profile interval"
+        return f"Derived from {self._maximum.likelihood.model.name}, with a 95% profile interval"
+
+
+def _places(points: list[Point]) -> Array:
+    return np.array([point.z for point in points])

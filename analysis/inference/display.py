@@ -6,7 +6,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+
+from analysis.inference.domains import Array
+from analysis.inference.errors import listed, public
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,6 +28,12 @@ def number(value: Any, digits: int = 4) -> str:
     return "0" if value == 0 else text.replace("inf", "∞")
 
 
+def frozen(values: Any) -> Array:
+    """Copy to an array that cannot be changed, not even by setting its flags."""
+    array = np.asarray(values, dtype=float)
+    return np.frombuffer(array.tobytes()).reshape(array.shape)
+
+
 class Values(Mapping[str, float]):
     """A read-only dict of parameter values."""
 
@@ -31,7 +41,13 @@ class Values(Mapping[str, float]):
         self._values = {name: float(value) for name, value in values.items()}
 
     def __getitem__(self, name: str) -> float:
+        __tracebackhide__ = True  # for IPython
+        if name not in self._values:
+            raise KeyError(f"There is no {name!r}. Choose from {listed(self, most=30)}.")
         return self._values[name]
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
@@ -67,6 +83,7 @@ class Displayed:
         return self.table(), getattr(self, "notes", ())
 
     @cached_property
+    @public
     def _display(self) -> tuple[pd.DataFrame, tuple[str, ...]]:
         return self._shown()  # Jupyter asks for both the text and the HTML
 
@@ -80,7 +97,7 @@ class Displayed:
         return "\n".join([heading, table.map(number).to_html(border=0, max_rows=40), *rest])
 
 
-def draw(kind: str, result: Displayed, *args: Any, **options: Any) -> "Axes":
+def draw(kind: str, result: Any, *args: Any, **options: Any) -> "Axes":
     """Hand a result to its function in `analysis.plots`, which loads Matplotlib only now."""
     import analysis
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,29 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.inference import significance
+from analysis.inference import profiles, significance
 from analysis.inference.derived import Derived
 from analysis.inference.display import Displayed, Interval, Values
 from analysis.inference.domains import Array
-from analysis.inference.errors import FitError, listed, quietly
+from analysis.inference.errors import FitError, listed, public
+from analysis.inference.intervals import critical_root, is_wald, profile_interval
 from analysis.inference.modelling import Model
 from analysis.inference.notes import describe
-from analysis.inference.objective.likelihood import Coordinates
 from analysis.inference.objective.observations import Observations
-from analysis.inference.optimiser.summit import Summit
-from analysis.inference.preparing import observe, summit_of
-from analysis.inference.profiles import (
-    Profile,
-    Surface,
-    critical_root,
-    grid_for,
-    interval_ends,
-    is_wald,
-)
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.preparing import maximise, observe
 from analysis.inference.simulation import bootstrapping, goodness
+from analysis.inference.simulation.replicates import Repeat
 
 
-@quietly
+@public
 def fit(
     model: Model,
     data: Any,
@@ -72,12 +64,7 @@ def fit(
         raise ValueError("The first argument must be a model. Decorate the function with @model.")
     observed = observe(model, data, weights)
     fixed, start = model.checked(fixed or {}), model.checked(start or {})
-    coordinates = Coordinates(model, fixed)
-    if not model.trusted and (edges := {name: fixed[name] for name in model.on_edges(fixed)}):
-        freer = Coordinates(model, {name: x for name, x in fixed.items() if name not in edges})
-        with suppress(FitError):  # the formula may have only a limit there, so approach it
-            coordinates, _ = summit_of(freer, observed, start, data).holding(edges)
-    return Fit(model, observed, summit_of(coordinates, observed, start, data))
+    return Fit(model, observed, maximise(model, observed, start, fixed, data))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,84 +72,89 @@ class Fit(Displayed):
     """A maximised likelihood. Everything is on the natural scale, and worked out on demand."""
 
     model: Model
-    observed: Observations
-    summit: Summit
+    _observed: Observations
+    _maximum: Maximum
+
+    @property
+    def _current(self) -> Maximum:
+        """The maximum, once the function is seen to give what it gave then."""
+        self._maximum.require_unchanged()
+        return self._maximum
 
     @property
     def data(self) -> dict[str, Array]:
         """A copy of the columns that were fitted."""
-        return {name: column.copy() for name, column in self.observed.columns.items()}
+        return {name: column.copy() for name, column in self._observed.columns.items()}
 
     @property
     def weights(self) -> Array | None:
         """A copy of the weights, if there were any."""
-        return None if self.observed.weights is None else self.observed.weights.copy()
+        return None if self._observed.weights is None else self._observed.weights.copy()
 
     @property
     def fixed(self) -> Values:
         """The parameters that were held fixed."""
-        return Values(self.summit.likelihood.coordinates.fixed)
+        return Values(self._maximum.coordinates.fixed)
 
     @cached_property
+    @public
     def estimate(self) -> Values:
         """The value of every parameter at the maximum. One on an edge is exactly that edge."""
-        values = self.summit.estimate
-        return Values({name: values[name] for name in self.model.parameters})
+        return Values(self._maximum.estimate)
 
     @cached_property
-    @quietly
+    @public
     def _delta_method(self) -> tuple[Array, Array]:
         """The covariance on the free scale, and the slopes that carry it to the natural one."""
-        free, domains = self.summit.covariance, self.summit.likelihood.coordinates.domains.values()
-        slopes = [
-            domain.slope(z) for domain, z in zip(domains, self.summit.point.z[0], strict=True)
-        ]
-        return np.full((self.k, self.k), np.nan) if free is None else free, np.array(slopes)
+        maximum = self._current
+        free, slopes = maximum.covariance, maximum.coordinates.slopes(maximum.point.z)
+        return np.full((len(slopes), len(slopes)), np.nan) if free is None else free, slopes
 
     @property
-    @quietly
+    @public
     def cov(self) -> pd.DataFrame:
         """The covariance of the estimated parameters, from the observed information."""
-        (free, slopes), names = self._delta_method, self.summit.likelihood.coordinates.names
+        (free, slopes), names = self._delta_method, self._maximum.coordinates.names
         return pd.DataFrame(free * np.outer(slopes, slopes), index=names, columns=names)
 
     @cached_property
     def se(self) -> Values:
         """Standard errors; NaN for a fixed parameter, or where a note says they do not apply."""
-        (free, slopes), names = self._delta_method, self.summit.likelihood.coordinates.names
+        (free, slopes), names = self._delta_method, self._maximum.coordinates.names
         errors = dict(zip(names, slopes * np.sqrt(free.diagonal()), strict=True))
         return Values({name: errors.get(name, math.nan) for name in self.model.parameters})
 
     @property
     def status(self) -> str:
         """``"ok"``, ``"boundary"`` or ``"unidentified"``."""
-        if self.summit.verdict.loose.any():
+        if self._maximum.unidentified.any():
             return "unidentified"
-        return "ok" if self.summit.regular else "boundary"
+        return "ok" if self._maximum.regular else "boundary"
 
     @cached_property
-    @quietly
+    @public
     def notes(self) -> tuple[str, ...]:
         """Plain sentences on anything that should be known before trusting the fit."""
-        return tuple(describe(self.summit, self.estimate))
+        return tuple(describe(self._current))
 
     @property
     def loglik(self) -> float:
         """The maximum of the log-likelihood."""
-        return float(self.summit.point.value[0])
+        return self._maximum.point.value
 
     @property
     def n(self) -> float:
         """The number of observations."""
-        total = self.summit.likelihood.weights.sum()  # a lag leaves out the first row
-        if self.summit.likelihood.weights.shape[1] == 1:  # the function may return a sum
-            total = self.observed.frequencies.sum()
+        total = self._maximum.likelihood.weights.sum()  # a lag leaves out the first row
+        if self._maximum.likelihood.weights.shape[1] == 1:  # the function may return a sum
+            total = self._observed.frequencies.sum()
         return int(total) if total == int(total) else float(total)
 
     @property
+    @public
     def k(self) -> int:
-        """The number of estimated parameters."""
-        return len(self.summit.likelihood.coordinates.names)
+        """The number of estimated parameters, less any that the data cannot identify."""
+        return self._maximum.rank
 
     @property
     def aic(self) -> float:
@@ -180,25 +172,17 @@ class Fit(Displayed):
         """The Bayesian information criterion."""
         return self.k * math.log(self.n) - 2 * self.loglik
 
-    def index(self, name: str) -> int:
-        """Find a parameter among those estimated."""
-        names = self.summit.likelihood.coordinates.names
-        if name not in names:
-            problem = "was held fixed" if name in self.fixed else "is not a parameter"
-            raise ValueError(f"{name} {problem}. This fit estimated {listed(names) or 'nothing'}.")
-        return names.index(name)
-
-    @quietly
+    @public
     def log_density(self, columns: Mapping[str, Any]) -> Array:
         """Evaluate the fitted log-density of new rows, given as a dict of columns."""
-        likelihood = self.summit.likelihood
+        likelihood = self._maximum.likelihood
         if not likelihood.caller.rowwise:
             raise ValueError(f"{self.model.name} looks across rows, so a row has no density alone.")
         rows = {name: np.asarray(values) for name, values in columns.items()}
-        values = likelihood.coordinates.natural(self.summit.point.z)
+        values = likelihood.coordinates.natural(self._maximum.point.z[None])
         return likelihood.caller(rows, values, len(rows[self.model.response]))[0]
 
-    @quietly
+    @public
     def interval(self, name: str, level: float = 0.95, method: str = "profile") -> Interval:
         """Give a confidence interval for one parameter.
 
@@ -216,14 +200,13 @@ class Fit(Displayed):
         Interval
             ``(lower, upper)``. An open end is the edge of the domain.
         """
-        j = self.index(name)
+        self._maximum.coordinates.index(name)
         if is_wald(method, "profile"):
             margin = critical_root(level) * self.se[name]
             return Interval(self.estimate[name] - margin, self.estimate[name] + margin)
-        (ends,), _ = interval_ends(self.summit, [j], level)
-        return Interval(*self.model.domains[name].natural(ends).tolist())
+        return profile_interval(self._current, name, level)
 
-    @quietly
+    @public
     def test(
         self,
         null: Mapping[str, float] | None = None,
@@ -258,31 +241,51 @@ class Fit(Displayed):
             raise ValueError(
                 "State the null as values, as in test(lam=5). To rank fits, compare()."
             )
-        return significance.test(self, {**(null or {}), **values}, method, replicates, seed, n_jobs)
+        if not (values := {**(null or {}), **values}):
+            raise ValueError("State the null hypothesis, as in test(lam=5).")
+        index = [self._maximum.coordinates.index(name) for name in values]
+        hypothesis = Values(self.model.checked(values))
+        if method and is_wald(method, "lr", "simulate"):
+            gap = np.array([self.estimate[name] - value for name, value in hypothesis.items()])
+            cov = self.cov.to_numpy()[np.ix_(index, index)]
+            inside = not self.model.on_edges(hypothesis)
+            return significance.wald_test(hypothesis, gap, cov if inside else cov * np.nan)
+        repeat = Repeat(replicates, seed, n_jobs)
+        return significance.ratio_test(self._current, self._observed, hypothesis, method, repeat)
 
-    @quietly
-    def derive(self, function: Callable[..., Any]) -> Derived:
-        """Estimate a function of the parameters, which it names as its arguments."""
-        derived = Derived(self, function)
-        _ = derived.estimate  # a slip in the function should show here, not later
-        return derived
+    @public
+    def derive(self, function: Callable[..., Any], name: str = "value") -> Derived:
+        """Estimate a function of the parameters, such as ``lambda lam: lam + 1``.
 
-    @quietly
-    def profile(self, name: str, values: Any = None) -> Profile:
+        Parameters
+        ----------
+        function : callable
+            Its arguments name the parameters that it needs. It may return an array.
+        name : str
+            What to call the quantity in tables and plots.
+
+        Returns
+        -------
+        Derived
+            With ``estimate``, ``se``, ``interval()``, ``profile()`` and ``test(value)``.
+        """
+        if not callable(function):
+            raise ValueError("derive takes a function, as in derive(lambda lam: lam + 1).")
+        return Derived(self._current, function, name)
+
+    @public
+    def profile(self, name: str, values: Any = None) -> profiles.Profile:
         """Refit at many `values` of one parameter; by default, over its plausible range."""
-        return Profile.of(self, name, grid_for(self, name, values, 101))
+        return profiles.profile(self._current, name, values, self.se)
 
-    @quietly
+    @public
     def surface(
         self, xname: str, yname: str, x: Any = None, y: Any = None, log: bool = False
-    ) -> Surface:
+    ) -> profiles.Surface:
         """Refit on a grid of two parameters' values, spaced on log axes if `log`."""
-        if xname == yname:
-            raise ValueError(f"A surface needs two different parameters, not {xname} twice.")
-        x, y = grid_for(self, xname, x, 51, log), grid_for(self, yname, y, 51, log)
-        return Surface.of(self, (xname, yname), x, y, log)
+        return profiles.surface(self._current, (xname, yname), x, y, log)
 
-    @quietly
+    @public
     def bootstrap(
         self,
         replicates: int = 2000,
@@ -309,24 +312,32 @@ class Fit(Displayed):
         Bootstrap
             With ``estimates``, ``interval(name)`` and ``failures``.
         """
-        return bootstrapping.bootstrap(self, replicates, seed, parametric, n_jobs)
+        repeat = Repeat(replicates, seed, n_jobs)
+        return bootstrapping.bootstrap(self._current, self._observed, parametric, repeat)
 
-    @quietly
+    @public
     def goodness_of_fit(
         self, *, seed: int = 0, replicates: int = 999, n_jobs: int | None = None
     ) -> goodness.GoodnessOfFit:
-        """Compare observed with expected frequencies, against samples simulated from the fit."""
-        return goodness.check(self, replicates, seed, n_jobs)
+        """Check the data in several ways against samples simulated from the fit.
 
-    @quietly
+        Parameters
+        ----------
+        seed, replicates, n_jobs : int
+            As for `bootstrap`.
+
+        Returns
+        -------
+        GoodnessOfFit
+            With one ``pvalue``, ``notes`` that say what failed, and the ``dispersion`` ĉ.
+        """
+        return goodness.check(self._current, self._observed, Repeat(replicates, seed, n_jobs))
+
+    @public
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """Give each parameter's estimate, standard error and profile interval."""
-        domains, ends = self.summit.likelihood.coordinates.domains, {}
-        if domains:
-            pairs = zip(
-                domains.items(), interval_ends(self.summit, range(self.k), level)[0], strict=True
-            )
-            ends = {name: domain.natural(pair) for (name, domain), pair in pairs}
+        maximum = self._current
+        ends = {name: profile_interval(maximum, name, level) for name in maximum.coordinates.names}
         rows = [(x, self.se[k], *ends.get(k, (math.nan,) * 2)) for k, x in self.estimate.items()]
         return pd.DataFrame(
             np.array(rows), list(self.estimate), ["estimate", "se", "lower", "upper"]

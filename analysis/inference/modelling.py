@@ -1,40 +1,20 @@
 """A model: one log-density function and the domains of its parameters."""
 
-import copy
 import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array, Domain
-from analysis.inference.errors import listed, quietly
+from analysis.inference.errors import listed, public
+from analysis.inference.objective.calling import arguments, pickled_by_value
 from analysis.inference.objective.observations import Requirement, read_columns
-
-
-@cache
-def arguments(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    """List the arguments of a function by name."""
-    return inspect.signature(function).parameters
-
-
-def call_by_name(function: Callable[..., Any], available: Mapping[str, Any]) -> Any:
-    """Call a function with those of the available values that it asks for."""
-    wanted = arguments(function)
-    if any(argument.kind is argument.VAR_KEYWORD for argument in wanted.values()):
-        return function(**available)
-    for name, argument in wanted.items():
-        if name not in available and argument.default is argument.empty:
-            raise ValueError(
-                f"The function's argument {name} matches nothing. "
-                f"It may name {listed(available, most=30)}."
-            )
-    return function(**{name: available[name] for name in wanted if name in available})
+from analysis.inference.simulators import Simulator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,12 +33,28 @@ class Model:
     requires: dict[str, Requirement]
     trusted: bool
 
+    def __post_init__(self) -> None:
+        # Let help() and Shift-Tab describe this model, not models in general.
+        vars(self).update(
+            __signature__=inspect.signature(self.function),
+            __wrapped__=self.function,
+            __doc__=f"{inspect.getdoc(self.function) or 'A log-density.'}\n\n{self._summary()}",
+        )
+
+    def _summary(self) -> str:
+        ranges = (f"{k} from {d.lower:g} to {d.upper:g}" for k, d in self.domains.items())
+        return (
+            f"Data columns: {listed(self.columns, most=30)}.\n"
+            f"Parameters: {listed(ranges, most=30)}.\n"
+            "Call it for each row's log-density, or pass it to fit() with the data."
+        )
+
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names of the parameters, in the function's order."""
         return tuple(self.domains)
 
-    @quietly
+    @public
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Evaluate the log-density, as the undecorated function would."""
 
@@ -67,12 +63,11 @@ class Model:
 
         return self.function(*map(as_array, args), **{k: as_array(v) for k, v in kwargs.items()})
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        # The decorator took over the function's name, so pickle a built-in model by that name.
+    def __reduce__(self) -> Any:
         module = self.function.__module__
         if module.startswith("analysis.") and getattr(sys.modules[module], self.name, None) is self:
             return pkgutil.resolve_name, (f"{module}:{self.name}",)
-        return super().__reduce_ex__(protocol)
+        return pickled_by_value(self)
 
     def __repr__(self) -> str:
         return f"<model {self.name}({', '.join(self.columns)}; {', '.join(self.parameters)})>"
@@ -109,29 +104,21 @@ class Model:
             raise ValueError(f"n is {n}, but data has {rows} rows. Leave n out.")
         return int(rows), covariates
 
-    def draw(self, rng: np.random.Generator, count: int, n: int, known: Mapping[str, Any]) -> Array:
-        """Simulate `count` samples of `n` rows, given the covariates and parameters."""
+    def checked_simulator(
+        self, n: int, covariates: dict[str, Array], values: dict[str, float]
+    ) -> Simulator:
+        """Set the simulator up for one survey, refusing one that is missing or wrong."""
         if self.simulator is None:
             raise ValueError(
                 f"{self.name} has no simulator. Declare one: "
                 "@model(..., simulate=lambda rng, n, <parameters>: <n random responses>)."
             )
-        simulator, twin = self.simulator, copy.deepcopy(rng)
+        simulator = Simulator(self.simulator, n, covariates, values)
+        if not self.trusted:
+            simulator.verify(self.function, self.name, self.response, self.domains)
+        return simulator
 
-        def once(rng: np.random.Generator) -> Array:
-            return np.asarray(call_by_name(simulator, {"rng": rng, "n": n, **known}))
-
-        first = once(rng)
-        if first.shape[:1] != (n,):
-            raise ValueError(f"The simulator must return {n} values, but returned {first.size}.")
-        if not self.trusted and not np.array_equal(first, once(twin), equal_nan=True):
-            raise ValueError(
-                "The simulator ignores the seed. Give it an argument rng and draw from that, as in "
-                "rng.poisson(lam, n) or poisson.rvs(lam, size=n, random_state=rng)."
-            )
-        return np.array([first, *(once(rng) for _ in range(count - 1))])
-
-    @quietly
+    @public
     def simulate(
         self, n: int | None = None, /, *, seed: Any = 0, data: Any = None, **parameters: float
     ) -> Array:
@@ -157,7 +144,9 @@ class Model:
             n = parameters.pop("n", None)  # type: ignore[assignment]
         rows, covariates = self.design(n, data)
         values = self.checked(parameters, complete=True)
-        return self.draw(np.random.default_rng(seed), 1, rows, covariates | values)[0]
+        return self.checked_simulator(rows, covariates, values).draw(
+            np.random.default_rng(seed), 1
+        )[0]
 
 
 def model(
@@ -184,9 +173,8 @@ def model(
     requires : dict, optional
         For a column, a pair: what its values must be, in words, and a test of them.
     trusted : bool
-        A promise that skips the checks on the function and the search for other peaks: it treats
-        rows separately, broadcasts, is smooth and accurate up to every edge, and `start` leads
-        to the top.
+        Skip the checks on the function and the simulator, and climb from `start` alone. It is a
+        promise that the function treats rows separately and broadcasts, as the built-in ones do.
     **domains : Domain
         For each parameter `real`, `positive`, `probability` or `between`. The function's other
         arguments are data columns.

@@ -1,25 +1,39 @@
 """Saying in plain sentences what is unusual about a maximum."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from analysis.inference.domains import Array
 from analysis.inference.errors import listed
-from analysis.inference.optimiser.diagnosis import extrapolated_covariance
-from analysis.inference.optimiser.summit import Summit
+from analysis.inference.optimiser.differences import covariance
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.optimiser.points import Ending
+from analysis.inference.optimiser.tolerances import DISTINCT, EQUAL
+
+NEARLY_AS_HIGH = 3.0  # in log-likelihood
 
 
 def _number(value: float | Array) -> str:
     return f"{value:.4g}".replace("inf", "∞")
 
 
-def _edges(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
-    likelihood, point, edge = summit.likelihood, summit.point, summit.verdict.edge[0]
-    names = np.array(likelihood.coordinates.names)
+def gap_note(name: str, pieces: Array) -> list[str]:
+    """Name the separate ranges that an interval spans, if there are several."""
+    ranges = listed(f"from {_number(low)} to {_number(high)}" for low, high in pieces)
+    note = (
+        f"The plausible values of {name} come in separate pieces: {ranges}. The 95% interval spans "
+        "them all, and the gaps between."
+    )
+    return [note] if len(pieces) > 1 else []
+
+
+def _edges(maximum: Maximum) -> Iterator[str]:
+    likelihood, point, edge = maximum.likelihood, maximum.point, maximum.edge
+    names, estimate = np.array(maximum.coordinates.names), maximum.estimate
     # On a ridge, one parameter cannot go further out unless another goes with it.
-    further = point.z + np.diag(edge * np.where(likelihood.logarithmic, 1, np.abs(point.z[0])))
-    tied = (edge != 0) & (likelihood(further[None], point.sample)[0] < point.value - 0.01)
+    further = point.z + np.diag(edge * np.where(likelihood.logarithmic, 1, np.abs(point.z)))
+    tied = (edge != 0) & (likelihood.at(further) < point.value - DISTINCT)
     tied &= tied.sum() > 1
     if tied.any():
         limits = listed(f"{name} → {_number(estimate[name])}" for name in names[tied])
@@ -36,38 +50,56 @@ def _edges(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
         )
 
 
-def _other_peaks(summit: Summit) -> Iterator[str]:
-    rivals, likelihood = summit.rivals, summit.likelihood
-    rivals = rivals[rivals.value > summit.point.value - 3]
-    if not len(rivals) or summit.verdict.loose.any():
-        return
-    rivals = rivals[
-        [extrapolated_covariance(likelihood, rivals[[i]]) is not None for i in range(len(rivals))]
+def _other_peaks(maximum: Maximum) -> Iterator[str]:
+    top = maximum.point.value
+    peaks = [
+        point
+        for point in maximum.others
+        if point.ending == Ending.PEAK
+        and point.value > top - NEARLY_AS_HIGH
+        and covariance(maximum.likelihood, point) is not None
     ]
-    if len(rivals):
-        where = likelihood.coordinates.describe(rivals.z[0])
-        gap = summit.point.value[0] - rivals.value[0]
-        height = "just as high" if gap < 1e-6 else f"only {gap:.2g} lower in log-likelihood"
+    if peaks and not maximum.unidentified.any():
+        gap = top - peaks[0].value
+        height = "just as high" if gap < EQUAL else f"only {gap:.2g} lower in log-likelihood"
         yield (
-            f"The likelihood has {'two' if len(rivals) == 1 else 'several'} peaks: another, at "
-            f"{where}, is {height}. Standard errors describe one peak, while profile intervals "
-            "span them all. Plot the profile, and narrow a domain if only one peak makes sense."
+            f"The likelihood has {'two' if len(peaks) == 1 else 'several'} peaks: another, at "
+            f"{maximum.coordinates.describe(peaks[0].z)}, is {height}. Standard errors describe "
+            "one peak, while profile intervals span them all. Plot the profile, and narrow a "
+            "domain if only one peak makes sense."
         )
 
 
-def describe(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
+def _gaps(maximum: Maximum) -> Iterator[str]:
+    for j, (name, domain) in enumerate(maximum.coordinates.domains.items()):
+        if j in maximum.repeating:
+            yield (
+                f"The likelihood repeats as {name} changes, as it does for an angle. The estimate "
+                "and its interval describe one turn."
+            )
+        elif maximum.regions:
+            pieces = domain.natural(np.array(maximum.regions.pieces(j)))
+            both_ends = (pieces[0, 0], pieces[-1, 1]) == (domain.lower, domain.upper)
+            circular = both_ends and domain.upper - domain.lower < np.inf
+            for note in gap_note(name, pieces):
+                yield (
+                    note + circular * f" If {name} is an angle, centre its domain on the estimate."
+                )
+
+
+def describe(maximum: Maximum) -> Iterator[str]:
     """Yield a note for each thing that the user should know before trusting the fit."""
-    names = summit.likelihood.coordinates.names
-    if loose := list(np.compress(summit.verdict.loose[0], names)):
+    names = maximum.coordinates.names
+    if unknown := list(np.compress(maximum.unidentified, names)):
         yield (
-            f"The data cannot {'separate' if len(loose) > 1 else 'determine'} {listed(loose)}: "
+            f"The data cannot {'separate' if len(unknown) > 1 else 'determine'} {listed(unknown)}: "
             "many values fit equally well, so the estimate shown is arbitrary and there are no "
             "standard errors. Fix a parameter with fixed=, estimate a combination with derive, "
             "or add data that tell the values apart."
         )
-    if summit.verdict.edge.any():
-        yield from _edges(summit, estimate)
-    if summit.regular and summit.covariance is None:
+    if maximum.edge.any():
+        yield from _edges(maximum)
+    if maximum.regular and maximum.covariance is None:
         yield (
             f"The likelihood is not smooth at its maximum in {listed(names)}: it has a corner, a "
             "cliff or a flat top there, so there are no standard errors. Use the profile "
@@ -75,16 +107,17 @@ def describe(summit: Summit, estimate: Mapping[str, float]) -> Iterator[str]:
             "function, do not trust this fit: a rounded parameter or lost precision makes steps. "
             "Use gammaln for factorials, and logsf in place of log(1 - cdf)."
         )
-    if summit.passed_over is not None:
+    if maximum.passed_over is not None:
         yield (
             "This is the highest rounded peak. The function is higher still near "
-            f"{summit.likelihood.coordinates.describe(summit.passed_over.z[0])}, but only because "
+            f"{maximum.coordinates.describe(maximum.passed_over.z)}, but only because "
             "it is unbounded or invalid there. Narrow the domains to rule that out."
         )
-    if summit.likelihood.exceeds_certainty(summit.point.value[0]):
+    if maximum.likelihood.exceeds_certainty(maximum.point.value):
         yield (
             "The log-likelihood is above 0, which is impossible for counts. If the function leaves "
             "out constants, do not compare it with others. If not, it may be invalid at this "
             "estimate, as gammaln is for a negative number of animals: narrow the domains."
         )
-    yield from _other_peaks(summit)
+    yield from _other_peaks(maximum)
+    yield from _gaps(maximum)

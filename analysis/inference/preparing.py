@@ -1,6 +1,7 @@
 """From a model and the user's data to a maximised likelihood, with every check on the way."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +10,30 @@ import numpy as np
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
 from analysis.inference.modelling import Model
-from analysis.inference.objective.calling import Caller, check_short_cuts, learn_to_call
+from analysis.inference.objective.calling import (
+    Broadcasting,
+    Caller,
+    check_short_cuts,
+    learn_to_call,
+    one_by_one,
+)
 from analysis.inference.objective.likelihood import Coordinates, Likelihood
 from analysis.inference.objective.observations import (
     Observations,
     read_columns,
     read_weights,
     refuse_rows,
+    refuse_tally,
     require_same_order,
 )
+from analysis.inference.optimiser.maximum import Maximum, find_maximum
 from analysis.inference.optimiser.starts import guesses, stated_starts
-from analysis.inference.optimiser.summit import Summit, find_summit
 
 
 def observe(model: Model, data: Any, weights: Any) -> Observations:
     """Read the model's columns and the weights, refusing rows that the model cannot produce."""
+    if weights is None:
+        refuse_tally(data)
     columns = read_columns(data, model.columns, model.optional_columns, not model.trusted)
     if isinstance(weights, str):
         weights = read_columns(data, [weights])[weights]
@@ -41,14 +51,73 @@ def observe(model: Model, data: Any, weights: Any) -> Observations:
     return observed
 
 
+def maximise(
+    model: Model,
+    observed: Observations,
+    start: Mapping[str, float],
+    fixed: dict[str, float],
+    source: Any,
+) -> Maximum:
+    """Maximise with some parameters fixed. One fixed on an edge is approached along its profile."""
+    edges = {name: fixed[name] for name in model.on_edges(fixed)}
+    inside = {name: value for name, value in fixed.items() if name not in edges}
+    if edges:
+        with suppress(FitError):  # without a free maximum, the formula must do at the edge itself
+            if held := _search(Coordinates(model, inside), observed, start, source).holding(edges):
+                return held
+            values = listed(f"{name} = {value:g}" for name, value in edges.items())
+            raise ValueError(
+                f"These data are impossible with {values}. Fix another value, or none."
+            )
+    return _search(Coordinates(model, fixed), observed, start, source)
+
+
+def _search(
+    coordinates: Coordinates, observed: Observations, start: Mapping[str, float], source: Any
+) -> Maximum:
+    """Work out how to evaluate the likelihood, and maximise it."""
+    model = coordinates.model
+    present = observed if observed.weights is None else observed[observed.weights > 0]
+    if model.trusted:
+        caller, table = Caller.trusting(model.function), present.compacted()
+        likelihood = Likelihood(caller, coordinates, table.columns, table.frequencies[None])
+        stated = stated_starts(coordinates, table, start)
+        if maximum := find_maximum(likelihood, stated, stated[:0]):
+            return maximum
+        trials = coordinates.natural(np.nan_to_num(stated))
+        raise _refuse_impossible(model, caller, observed, trials, source)
+
+    stated = stated_starts(coordinates, present, start)
+    scattered = guesses(coordinates, present.columns, stated)
+    trials = coordinates.natural(scattered)
+    caller = learn_to_call(model.function, model.name, present.columns, trials)
+    caller, terms = check_short_cuts(caller, model.name, present.columns, trials)
+    while True:
+        if not caller.rowwise and present.weights is not None:
+            present = present.expanded()
+            terms = check_short_cuts(caller, model.name, present.columns, trials)[1]
+        likelihood = Likelihood.of(caller, coordinates, present, terms)
+        _refuse_wrong_scale(likelihood, scattered)
+        if (maximum := find_maximum(likelihood, stated, scattered)) is None:
+            raise _refuse_impossible(model, caller, observed, trials, source)
+
+        # The short cuts were tested at wild guesses. Test them again where it matters.
+        nearby = maximum.home.z + 0.1 * np.outer([0, 1], maximum.home.basis.sum(axis=1))
+        again, _ = check_short_cuts(
+            caller, model.name, present.columns, coordinates.natural(nearby)
+        )
+        if again.rowwise >= caller.rowwise and again.broadcasting >= caller.broadcasting:
+            return maximum
+        rowwise = caller.rowwise and again.rowwise
+        caller = replace(caller, broadcasting=Broadcasting.NONE, rowwise=rowwise)
+
+
 def _refuse_impossible(
-    caller: Caller, observed: Observations, trials: Any, source: Any
+    model: Model, caller: Caller, observed: Observations, trials: Mapping[str, Array], source: Any
 ) -> FitError:
     """Name rows that no parameter value explains; failing that, ask for a start."""
-    model = caller.model
     possible = np.zeros(len(observed), dtype=bool)
-    for row in zip(*trials.values(), strict=True):
-        values = {name: np.array([value]) for name, value in zip(trials, row, strict=True)}
+    for values in one_by_one({name: x[:, None] for name, x in trials.items()}):
         possible |= np.isfinite(caller(observed.columns, values, len(observed))[0])
     possible |= len(observed) > 1 and not possible.any()  # then the function is the likelier fault
     refuse_rows(
@@ -67,51 +136,12 @@ def _refuse_impossible(
 def _refuse_wrong_scale(likelihood: Likelihood, trials: Array) -> None:
     """Catch a density or a negative log-density: a true one is below 0 for poor parameters."""
     for some in (trials[:2], trials[2:20], trials[20:]):
-        values = likelihood(some[None], np.zeros(1, dtype=int))
+        values = likelihood.at(some)
         if ((values < 0) & (values > -np.inf)).any():
             return
     if len(np.unique(values)) > 10:
         raise ValueError(
-            f"{likelihood.caller.model.name} is never negative, so it seems to return a "
+            f"{likelihood.model.name} is never negative, so it seems to return a "
             "probability or a negative log-likelihood. Return the log-density: use logpmf, "
             "logpdf or np.log, with no minus sign in front."
         )
-
-
-def summit_of(
-    coordinates: Coordinates, observed: Observations, start: Mapping[str, float], source: Any
-) -> Summit:
-    """Work out how to evaluate the likelihood, and maximise it."""
-    model = coordinates.model
-    present = observed if observed.weights is None else observed[observed.weights > 0]
-    if model.trusted:
-        caller, table = Caller(model, broadcasts=True, rowwise=True), present.compacted()
-        likelihood = Likelihood(caller, coordinates, table.columns, table.frequencies[None])
-        stated = stated_starts(coordinates, table, start)
-        if summit := find_summit(likelihood, stated):
-            return summit
-        raise _refuse_impossible(
-            caller, observed, coordinates.natural(np.nan_to_num(stated)), source
-        )
-
-    stated = stated_starts(coordinates, present, start)
-    scattered = guesses(coordinates, present, stated)
-    trials = coordinates.natural(scattered)
-    caller = learn_to_call(model, present.columns, trials)
-    caller, terms = check_short_cuts(caller, present.columns, trials)
-    while True:
-        if not caller.rowwise and present.weights is not None:
-            present = present.expanded()
-            terms = check_short_cuts(caller, present.columns, trials)[1]
-        likelihood = Likelihood.of(caller, coordinates, present, terms)
-        _refuse_wrong_scale(likelihood, scattered)
-        summit = find_summit(likelihood, stated, scattered)
-        if summit is None:
-            raise _refuse_impossible(caller, observed, trials, source)
-
-        # The short cuts were tested at wild guesses. Test them again where it matters.
-        nearby = summit.verdict.shoulder + 0.1 * np.outer([0, 1], summit.point.basis[0].sum(axis=1))
-        again = check_short_cuts(caller, present.columns, coordinates.natural(nearby))[0]
-        if again.rowwise >= caller.rowwise and again.broadcasts >= caller.broadcasts:
-            return summit
-        caller = replace(caller, broadcasts=False, rowwise=caller.rowwise and again.rowwise)

@@ -1,207 +1,232 @@
-"""Profile likelihoods: intervals, curves and surfaces."""
+"""Profile curves and surfaces: the highest likelihood at each point of a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from analysis.inference.display import Displayed, draw
+from analysis.inference.display import Displayed, Interval, Values, draw, frozen
 from analysis.inference.domains import Array
-from analysis.inference.errors import FitError, listed
-from analysis.inference.optimiser.newton import PEAK, RISING, Points
-from analysis.inference.optimiser.search import EDGE, maximise_holding
-from analysis.inference.optimiser.summit import Summit
-from analysis.inference.optimiser.walking import FAILED, OPEN, Walks, walk
+from analysis.inference.errors import listed, public
+from analysis.inference.intervals import ends, plausible, profile_interval
+from analysis.inference.modelling import Model
+from analysis.inference.optimiser.climbing import climb
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.regions import Regions
+from analysis.inference.optimiser.tolerances import DISTINCT, HEIGHT_ONLY
+from analysis.inference.optimiser.walking import Hold, follow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from analysis.inference.fitting import Fit
+GRID_LEVEL = 0.999  # a default grid covers the interval at this level
 
 
-def critical_root(level: float) -> float:
-    """Return 1.96 for a level of 0.95: the normal quantile, and the root of the χ² cut-off."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, but is {level}.")
-    return float(ndtri(0.5 + level / 2))
+def _best_on_grid(
+    maximum: Maximum, maximise: Callable[[Sequence[Point]], list[Point]], nearest: Sequence[Point]
+) -> list[Point]:
+    """Maximise at each point of a grid from the maximum and, unless all is plain, from elsewhere."""
+    best = maximise([maximum.point] * len(nearest))
+    if maximum.regions is None and all(point.ending == Ending.PEAK for point in best):
+        return best
+
+    def improved(starts: Sequence[Point]) -> list[Point]:
+        pairs = zip(best, maximise(starts), strict=True)
+        return [new if new.assured > old.value else old for old, new in pairs]
+
+    for starts in [nearest, *([start] * len(nearest) for start in maximum.restarts)]:
+        best = improved(starts)
+    best = improved([best[0], *best[:-1]])  # from each neighbour's answer
+    return improved([*best[1:], best[-1]])
 
 
-def is_wald(method: str, *others: str) -> bool:
-    """Tell whether `method` is Wald's, refusing a name that is not on offer."""
-    if method not in ("wald", *others):
-        raise ValueError(f"method must be one of {(*others, 'wald')}, but is {method!r}.")
-    return method == "wald"
+def held_maxima(maximum: Maximum, regions: Regions, j: int, positions: Array) -> list[Point]:
+    """Maximise with one quantity held at each of many positions."""
+    quantities, known = regions.quantities, [maximum.point, *regions.known]
+    stood = quantities.positions(np.array([point.z for point in known]))[:, j]
+    nearest = np.nanargmin(np.abs(stood - positions[:, None]), axis=1)
+
+    def maximise(origins: Sequence[Point]) -> list[Point]:
+        holds = []
+        for origin, position in zip(origins, positions, strict=True):
+            start, tangent = quantities.held(origin, j)
+            distance = position - quantities.positions(start.z)[j]
+            start = follow(start, distance * tangent, maximum.likelihood.logarithmic)
+            holds.append(Hold(j, position, start._replace(ending=Ending.UNFINISHED)))
+        return quantities.maximise(holds)
+
+    return _best_on_grid(maximum, maximise, [known[i] for i in nearest])
 
 
-def require_sound(summit: Summit, walks: Walks, name: str) -> None:
-    """Refuse walks that were undecided, or that found something higher than the fit."""
-    best = walks.highest[[walks.highest.value.argmax()]]
-    if best.assured[0] > summit.point.value[0] + 1e-3 + 10 * summit.point.noise[0]:
-        start = summit.likelihood.coordinates.describe(best.z[0])
-        raise FitError(
-            f"The profile of {name} rises above the fit, at {start}. Fit again from there. "
-            "If the likelihood is unbounded or invalid there, narrow the domains to rule it out."
-        )
-    if (walks.outcome == FAILED).any():
-        raise FitError(f"The search for an end of the interval of {name} failed. Plot its profile.")
+def plausible_range(regions: Regions, j: int) -> tuple[float, float]:
+    """Give finite ends for a grid. On an open side, stop where little is left to happen."""
+    low, high = ends(regions, j)
+    walks = [walk for walk in regions.walks if walk.j == j]
+    trail = [point for walk in walks for point in walk.trail]
+    x = regions.quantities.positions(np.array([point.z for point in trail]))[:, j]
+    x, heights = np.sort(x), np.array([point.value for point in trail])[x.argsort()]
+    slack = 2 * DISTINCT * min(np.ptp(heights), 2)
+    if low == -np.inf:
+        low = x[max(np.argmax(np.abs(heights - heights[0]) > slack) - 1, 0)]
+    if high == np.inf:
+        high = x[::-1][max(np.argmax(np.abs(heights[::-1] - heights[-1]) > slack) - 1, 0)]
+    return low, high
 
 
-def interval_ends(summit: Summit, coordinates: Sequence[int], level: float) -> tuple[Array, Points]:
-    """Find the lower and upper end of each coordinate's interval, and the best point at each.
-
-    With several peaks, the interval runs from the lowest to the highest plausible value.
-    """
-    target, top = critical_root(level), summit.point.value[0]
-    coordinate, side = np.repeat(coordinates, 2), np.tile([-1, 1], len(coordinates))
-    every, first = np.arange(len(side)), np.zeros(len(side), dtype=int)
-    restarts, origins = summit.restarts(first), summit.point
-    if len(restarts) > 1 or len(summit.seen) or not summit.regular:
-        # Begin from the outermost plausible point known.
-        seen = Points.at(summit.seen, summit.likelihood.logarithmic)
-        origins = Points.joined(origins, *(start[:1] for start in restarts), seen)
-        origins.value = summit.likelihood(origins.z[:, None], origins.sample)[:, 0]
-        origins = origins[origins.value > top - target**2 / 2]
-    origin = origins[(origins.z[:, coordinate] * side).argmax(axis=0)]
-    walks = walk(summit.likelihood, origin, coordinate, side, top, target, restarts)
-    walks.outcome[summit.verdict.edge[0, coordinate] == side] = OPEN  # the estimate is that end
-    names = summit.likelihood.coordinates.names
-    require_sound(summit, walks, listed(names[j] for j in coordinates))
-    z = np.where(walks.outcome == OPEN, side * np.inf, walks.end.z[every, coordinate])
-    return z.reshape(-1, 2), walks.end
-
-
-def free_value(summit: Summit, name: str, values: Any) -> Array:
-    """Convert to the free scale, standing in for an edge with the furthest reliable value."""
-    z = summit.likelihood.coordinates.domains[name].free(np.asarray(values, dtype=float))
-    return np.where(np.isinf(z), np.sign(z) * (EDGE if summit.likelihood.trusted else 16), z)
-
-
-def _profile_grid(summit: Summit, grids: dict[str, Array]) -> Points:
-    """Maximise over the other parameters at each point of a grid."""
-    likelihood = summit.likelihood
-    held = {
-        likelihood.coordinates.names.index(k): free_value(summit, k, x) for k, x in grids.items()
-    }
-    count = len(next(iter(held.values())))
-    starts = summit.restarts(np.zeros(count, dtype=int))
-    found = maximise_holding(likelihood, starts, held)
-    plain = (
-        summit.rounded
-        and len(starts) == 1
-        and not len(summit.seen)
-        and (found.ending == PEAK).all()
-    )
-    if found.basis.shape[2] and not plain:  # try each point again from its neighbours' answers
-        again = [starts[0].copy() for _ in range(2)]
-        for start, shift in zip(again, (-1, 1), strict=True):
-            start.z = found.z[(np.arange(count) + shift).clip(0, count - 1)]
-        second = maximise_holding(likelihood, again, held)
-        better = second.assured > found.value
-        found[better] = second[better]
-    found.value[found.ending == RISING] = np.nan
-    return found
-
-
-def grid_for(fit: "Fit", name: str, given: Any, count: int, log: bool = False) -> Array:
+def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool = False) -> Array:
     """Check the user's values, or spread some over the plausible range of a parameter."""
-    summit, j = fit.summit, fit.index(name)
-    domain = fit.model.domains[name]
+    j, domain = maximum.coordinates.index(name), maximum.coordinates.domains[name]
     if given is not None:
         return np.array([domain.require(name, value) for value in given])
-    (ends,), _ = interval_ends(summit, [j], 0.999)
-    centre = summit.verdict.shoulder[0, j]
-    reach = 5 if domain.logarithmic else 10 * (1 + abs(centre))
-    is_open = np.isinf(ends)
-    low, high = np.where(is_open, centre + np.sign(ends) * reach, ends)
-    if log:
+    regions = plausible(maximum, j, GRID_LEVEL)
+    lower, upper = profile_interval(maximum, name, GRID_LEVEL)
+    low, high = plausible_range(regions, j)
+    if log or (domain.logarithmic and upper == np.inf and lower > domain.lower):
         return domain.natural(np.linspace(low, high, count))
-    if is_open[1] and domain.upper == np.inf:  # stop where little is left to happen
-        coarse = np.linspace(low, high, 25)
-        heights = _profile_grid(summit, {name: domain.natural(coarse)}).value
-        changing = np.abs(heights - heights[-1]) > 0.02 * min(np.ptp(heights), 2)
-        high = (
-            coarse[min(np.flatnonzero(changing).max(initial=0) + 1, 24)] if changing.any() else high
-        )
-        if domain.logarithmic and not is_open[0]:
-            return domain.natural(np.linspace(low, high, count))
-    low, high = domain.natural(np.where(np.isfinite(domain.natural(ends)), ends, (low, high)))
-    return np.linspace(low, high, count)
-
-
-def _frozen(array: Array) -> Array:
-    array.setflags(write=False)
-    return array
+    limits = np.where(np.isfinite([lower, upper]), [lower, upper], domain.natural(np.r_[low, high]))
+    return np.linspace(*limits, count)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Profile(Displayed):
-    """The highest log-likelihood at each of many values of one parameter."""
+    """The highest log-likelihood at each of many `values` of a parameter or derived quantity."""
 
-    fit: "Fit"
+    model: Model
     name: str
+    estimate: float
+    se: float
     values: Array
     loglik: Array
-    _path: dict[str, Array]
+    deviance: Array
+    _path: Mapping[str, Array]
+    _interval: Callable[[float], Interval]
 
     @classmethod
-    def of(cls, fit: "Fit", name: str, values: Array) -> "Profile":
-        """Refit at each value."""
-        found = _profile_grid(fit.summit, {name: values})
-        path = {name: values} | fit.summit.likelihood.coordinates.natural(found.z) | {name: values}
-        return cls(fit, name, _frozen(values), _frozen(found.value), path)
+    def along(
+        cls,
+        maximum: Maximum,
+        name: str,
+        estimate: float,
+        se: float,
+        values: Array,
+        found: Sequence[Point],
+        interval: Callable[[float], Interval],
+    ) -> "Profile":
+        """Gather the best points that were found at each value."""
+        loglik = frozen([point.value for point in found])
+        path = maximum.coordinates.natural(np.array([point.z for point in found]))
+        path |= {key: np.full(len(found), x) for key, x in maximum.coordinates.fixed.items()}
+        deviance = frozen(np.maximum(2 * (maximum.point.value - loglik), 0))
+        columns = {name: values} | path | {name: values}
+        model = maximum.likelihood.model
+        return cls(model, name, estimate, se, frozen(values), loglik, deviance, columns, interval)
 
-    @property
-    def deviance(self) -> Array:
-        """Twice the drop from the maximum."""
-        return np.maximum(2 * (self.fit.loglik - self.loglik), 0)
+    @public
+    def interval(self, level: float = 0.95) -> Interval:
+        """Give the profile interval."""
+        return self._interval(level)
 
     def table(self) -> pd.DataFrame:
         """List every parameter along the profile, with the log-likelihood and deviance."""
-        return pd.DataFrame(self._path | {"loglik": self.loglik, "deviance": self.deviance})
+        columns = {**self._path, "loglik": self.loglik, "deviance": self.deviance}
+        return pd.DataFrame(columns, copy=True)
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the deviance, the cut-off and the interval; see `analysis.plots.profile`."""
-        return draw("profile", self, ax=ax, **options)
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        level: float = 0.95,
+        wald: bool = False,
+        label: str | None = None,
+        log: bool | None = None,
+        **style: Any,
+    ) -> "Axes":
+        """Draw the deviance, the cut-off and the interval.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw. Several profiles can share one.
+        level : float
+            The interval's confidence level.
+        wald : bool
+            Also draw the parabola behind the Wald interval.
+        label : str, optional
+            The curve's name in the legend.
+        log : bool, optional
+            Use a logarithmic axis. By default, if the values span a factor of 1,000.
+        **style
+            Matplotlib line properties, such as ``color``.
+        """
+        return draw("profile", self, level, wald, label, log=log, ax=ax, **style)
 
     def _heading(self) -> str:
-        return f"Profile of {self.name} in {self.fit.model.name}"
+        return f"Profile of {self.name} in {self.model.name}"
+
+
+def profile(maximum: Maximum, name: str, given: Any, se: Values) -> Profile:
+    """Do the work of `Fit.profile`."""
+    j, values = maximum.coordinates.index(name), grid_for(maximum, name, given, 101)
+    found = held_maxima(maximum, plausible(maximum, j, 0.95), j, maximum.positions(name, values))
+    estimate, interval = float(maximum.estimate[name]), partial(profile_interval, maximum, name)
+    return Profile.along(maximum, name, estimate, se[name], values, found, interval)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Surface(Displayed):
     """The highest log-likelihood on a grid of two parameters, with a row for each `y`."""
 
-    fit: "Fit"
+    model: Model
+    estimate: Values
     names: tuple[str, str]
     x: Array
     y: Array
     log: bool
     loglik: Array
-
-    @classmethod
-    def of(cls, fit: "Fit", names: tuple[str, str], x: Array, y: Array, log: bool) -> "Surface":
-        """Refit at each pair of values."""
-        grids = dict(zip(names, map(np.ravel, np.meshgrid(x, y)), strict=True))
-        loglik = _profile_grid(fit.summit, grids).value.reshape(len(y), len(x))
-        return cls(fit, names, _frozen(x), _frozen(y), log, _frozen(loglik))
-
-    @property
-    def deviance(self) -> Array:
-        """Twice the drop from the maximum."""
-        return np.maximum(2 * (self.fit.loglik - self.loglik), 0)
+    deviance: Array
 
     def table(self) -> pd.DataFrame:
         """List the grid, a row for each point."""
         columns = [*np.meshgrid(self.x, self.y), self.loglik, self.deviance]
         names = [*self.names, "loglik", "deviance"]
-        return pd.DataFrame(dict(zip(names, map(np.ravel, columns), strict=True)))
+        return pd.DataFrame(dict(zip(names, map(np.ravel, columns), strict=True)), copy=True)
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw contours and the joint confidence region; see `analysis.plots.surface`."""
-        return draw("surface", self, ax=ax, **options)
+    def plot(self, ax: "Axes | None" = None, *, level: float = 0.95) -> "Axes":
+        """Draw contours of the deviance on `ax`, and the joint confidence region at `level`."""
+        return draw("surface", self, level, ax=ax)
 
     def _heading(self) -> str:
-        return f"Likelihood surface of {listed(self.names)} in {self.fit.model.name}"
+        return f"Likelihood surface of {listed(self.names)} in {self.model.name}"
+
+
+def surface(maximum: Maximum, names: tuple[str, str], x: Any, y: Any, log: bool) -> Surface:
+    """Do the work of `Fit.surface`."""
+    if names[0] == names[1]:
+        raise ValueError(f"A surface needs two different parameters, not {names[0]} twice.")
+    x, y = grid_for(maximum, names[0], x, 51, log), grid_for(maximum, names[1], y, 51, log)
+    likelihood, held = maximum.likelihood, [maximum.coordinates.index(name) for name in names]
+    grid = np.dstack(np.meshgrid(*map(maximum.positions, names, (x, y)))).reshape(-1, 2)
+
+    def maximise(origins: Sequence[Point]) -> list[Point]:
+        z = np.array([origin.z for origin in origins])
+        if (cov := maximum.covariance) is not None:  # let the others follow, as Wald would
+            tangents = np.linalg.solve(cov[np.ix_(held, held)], cov[held])
+            moves = (grid - z[:, held]) @ tangents
+            z = z + np.where(likelihood.logarithmic, moves.clip(-2, 2), moves)
+        z[:, held] = grid
+        return climb(
+            likelihood, [Point.at(x, likelihood.logarithmic, held) for x in z], HEIGHT_ONLY
+        )
+
+    start = [maximum.home] * len(grid)
+    found = (
+        maximise(start) if len(held) == len(maximum.z) else _best_on_grid(maximum, maximise, start)
+    )
+    loglik = frozen([point.value for point in found]).reshape(len(y), len(x))
+    deviance = frozen(np.maximum(2 * (maximum.point.value - loglik), 0))
+    estimate = Values(maximum.estimate)
+    return Surface(likelihood.model, estimate, names, frozen(x), frozen(y), log, loglik, deviance)

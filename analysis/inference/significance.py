@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,12 @@ from scipy.special import chdtrc
 from analysis.inference.display import Displayed, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
-from analysis.inference.optimiser.summit import Summit, find_summit
-from analysis.inference.profiles import is_wald
-from analysis.inference.simulation.replicates import Survey, in_chunks, refit
-
-if TYPE_CHECKING:
-    from analysis.inference.fitting import Fit
+from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.optimiser.points import Point, Points
+from analysis.inference.optimiser.tolerances import EQUAL, NOISE_MARGIN, ROUGHLY
+from analysis.inference.simulation.refitting import refit
+from analysis.inference.simulation.replicates import Repeat, Survey
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,6 +54,20 @@ class Test(Displayed):
         return "Wald test" if self.method == "wald" else "Likelihood ratio test"
 
 
+def ratio_statistic(full: Point | Points, null: Point | Points) -> Any:
+    """Give twice the drop in log-likelihood, or 0 if the two fits are equally good."""
+    drop = full.value - null.value
+    return np.where(drop < EQUAL / 10 + NOISE_MARGIN * (full.noise + null.noise), 0, 2 * drop)
+
+
+def wald_statistic(gap: Array, covariance: Array) -> Any:
+    """Give the squared distance from the null in standard errors, for one sample or many."""
+    scale = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
+    correlation = np.nan_to_num(covariance / scale[..., None] / scale[..., None, :])
+    gap = gap / scale
+    return np.einsum("...i,...ij,...j", gap, np.linalg.pinv(correlation), gap)
+
+
 def tail_probability(statistic: Any, df: int, edges: int) -> Any:
     """Apply Wilks' χ², or with a null on an edge its half-and-half mixture with one fewer df.
 
@@ -70,92 +84,82 @@ def simulated_pvalue(observed: float, simulated: Array) -> float:
     usable = simulated[~np.isnan(simulated)]
     if len(usable) < len(simulated) / 2:
         raise FitError("Most simulated samples could not be fitted. Check the simulator.")
-    return float((1 + (usable >= observed * (1 - 1e-6) - 1e-6).sum()) / (1 + len(usable)))
+    return float((1 + (usable >= observed * (1 - EQUAL) - EQUAL).sum()) / (1 + len(usable)))
 
 
-def _wald(fit: "Fit", hypothesis: Values) -> Test:
-    names = list(hypothesis)
-    cov = fit.cov.loc[names, names].to_numpy()
-    if np.isnan(cov).any() or fit.model.on_edges(hypothesis):
-        why = "Wald's test needs standard errors and a null inside the domain. Leave out method=."
-        return Test(hypothesis, math.nan, math.nan, "wald", hypothesis, (why,))
-    gap = np.array([fit.estimate[name] - hypothesis[name] for name in names])
-    statistic = float(gap @ np.linalg.solve(cov, gap))
-    return Test(hypothesis, statistic, float(chdtrc(len(names), statistic)), "wald", hypothesis)
+def wald_test(hypothesis: Values, gap: Array, covariance: Array) -> Test:
+    """Test by the distance of the estimates from the null; `covariance` is NaN if that is wrong."""
+    statistic = float(wald_statistic(gap, covariance))
+    why = "Wald's test needs standard errors and a null inside the domain. Leave out method=."
+    pvalue, notes = float(chdtrc(len(gap), statistic)), (why,) * math.isnan(statistic)
+    return Test(hypothesis, statistic, pvalue, "wald", hypothesis, notes)
 
 
-def _null_summit(fit: "Fit", hypothesis: Values) -> Summit | None:
-    """Maximise under the null, as thoroughly as the fit itself did."""
-    summit, names = fit.summit, fit.summit.likelihood.coordinates.names
-    held, stated = summit.holding(hypothesis)
-    kept = [name not in hypothesis for name in names]
-    guesses = None if summit.guesses is None else summit.guesses[:, kept]
-    return find_summit(replace(summit.likelihood, coordinates=held), stated, guesses)
-
-
-def test(
-    fit: "Fit",
-    values: Mapping[str, float],
-    method: str | None,
-    replicates: int,
-    seed: int,
-    n_jobs: int | None,
-) -> Test:
-    """Do the work of `Fit.test`."""
-    if not values:
-        raise ValueError("State the null hypothesis, as in test(lam=5).")
-    for name in values:
-        fit.index(name)
-    hypothesis = Values(fit.model.checked(values))
-    if method and is_wald(method, "lr", "simulate"):
-        return _wald(fit, hypothesis)
-    null = _null_summit(fit, hypothesis)
-    if null is None:
-        return Test(
-            hypothesis, math.inf, 0.0, "lr", hypothesis, ("The null cannot produce the data.",)
-        )
-    best = Values(null.estimate)
-    statistic = 2 * (fit.loglik - float(null.point.value[0]))
-    if statistic < -1e-3 - 20 * null.point.noise[0]:
+def _observed_statistic(maximum: Maximum, null: Point, best: Values) -> float:
+    if null.assured > maximum.point.value + ROUGHLY:
         raise FitError(f"The null fits better than the fit itself. Fit again with start={best}.")
-    rounding = 1e-8 + 20 * (null.point.noise[0] + fit.summit.point.noise[0])
-    statistic = statistic if statistic > rounding else 0.0
+    return float(ratio_statistic(maximum.point, null))
 
-    edges = fit.model.on_edges(hypothesis)
+
+def _impossible(hypothesis: Values) -> Test:
+    return Test(hypothesis, math.inf, 0.0, "lr", hypothesis, ("The null cannot produce the data.",))
+
+
+def _doubts(maximum: Maximum, undetermined: bool = False) -> list[str]:
+    """Say why χ² may not be the statistic's distribution."""
+    if undetermined or not maximum.regular:
+        return ["An estimate is on an edge or undetermined, so the p-value is only approximate."]
+    if maximum.covariance is None:
+        return ["The likelihood is not smooth, so χ² may be far off."]
+    return []
+
+
+def derived_test(maximum: Maximum, hypothesis: Values, null: Point) -> Test:
+    """Test a derived quantity by the likelihood ratio, given the best point under the null."""
+    if null.value == -np.inf:
+        return _impossible(hypothesis)
+    best = Values(maximum.coordinates.natural(null.z) | maximum.coordinates.fixed)
+    statistic = _observed_statistic(maximum, null, best)
+    pvalue = float(tail_probability(statistic, 1, 0))
+    return Test(hypothesis, statistic, pvalue, "lr", best, tuple(_doubts(maximum)))
+
+
+def ratio_test(
+    maximum: Maximum,
+    observed: Observations,
+    hypothesis: Mapping[str, float],
+    method: str | None,
+    repeat: Repeat,
+) -> Test:
+    """Test values of the parameters by the likelihood ratio."""
+    model, hypothesis, df = maximum.likelihood.model, Values(hypothesis), len(hypothesis)
+    if (null := maximum.holding(hypothesis)) is None:
+        return _impossible(hypothesis)
+    best, edges = Values(null.estimate), model.on_edges(hypothesis)
+    statistic = _observed_statistic(maximum, null.point, best)
     notes = [f"The null puts {listed(edges)} on an edge, where plain χ² is wrong."] if edges else []
-    if method == "simulate" or (method is None and edges and fit.model.simulator and statistic):
-        simulated = _simulate_null(fit, null, replicates, seed, n_jobs)
+
+    if method == "simulate" or (method is None and edges and model.simulator and statistic):
+        simulated = _simulate_null(maximum, null, Survey.like(observed, null), repeat)
         usable = np.count_nonzero(~np.isnan(simulated))
         notes.append(f"The p-value comes from {usable:,} samples simulated under the null.")
         pvalue, method = simulated_pvalue(statistic, simulated), "simulate"
     else:
-        pvalue = float(tail_probability(statistic, len(hypothesis), len(edges)))
-        method = "mixture" if edges else "lr"
         if edges:
-            df = len(hypothesis)
             notes.append(f"The p-value comes from an equal mixture of χ² on {df - 1} and {df} df.")
-        if null.verdict.loose.any() or not fit.summit.regular:
-            notes.append(
-                "An estimate is on an edge or undetermined, so the p-value is only approximate. "
-                'method="simulate" checks it.'
-            )
-        elif fit.summit.covariance is None:
-            notes.append(
-                'The likelihood is not smooth, so χ² may be far off. Use method="simulate".'
-            )
+        doubts = _doubts(maximum, bool(null.unidentified.any()))
+        notes += [f'{doubt} method="simulate" checks it.' for doubt in doubts]
+        pvalue = float(tail_probability(statistic, df, len(edges)))
+        method = "mixture" if edges else "lr"
     return Test(hypothesis, statistic, pvalue, method, best, tuple(notes))
 
 
-def _simulate_null(
-    fit: "Fit", null: Summit, replicates: int, seed: int, n_jobs: int | None
-) -> Array:
+def _simulate_null(maximum: Maximum, null: Maximum, survey: Survey, repeat: Repeat) -> Array:
     """Simulate the statistic under the null; NaN where a sample could not be fitted."""
-    survey, summits = Survey.like(fit.observed, null), (fit.summit, null)
 
     def work(rng: np.random.Generator, count: int) -> Array:
         drawn = survey.draw(rng, count)
-        full, held = (refit(summit, survey.likelihood(drawn, summit)) for summit in summits)
-        statistic = np.maximum(2 * (full.points.value - held.points.value), 0)
-        return np.where(full.failed | held.failed, np.nan, statistic)
+        full, held = (refit(each, survey.likelihood(drawn, each)) for each in (maximum, null))
+        return ratio_statistic(full.points, held.points)
 
-    return np.concatenate(in_chunks(work, survey.width, replicates, seed, n_jobs))
+    return np.concatenate(repeat.run(work, survey.width))

@@ -39,7 +39,7 @@ def _log_rising(count: Any, k: Any) -> Array:
 
 def log_negative_binomial(count: Any, mean: Any, k: Any) -> Array:
     """Return the log-probability of a count whose variance is mean + mean² / k."""
-    k = np.clip(k, TINY, HUGE)
+    k = np.clip(k, 1e-280, HUGE)  # at k = 0, any count above 0 must be as good as impossible
     shared = _times_log(count, mean) - gammaln(count + 1.0)
     return shared + _log_rising(count, k) - (k + count) * np.log1p(mean / k)
 

@@ -104,10 +104,10 @@ def bootstrap(
     density, edges, note = _distribution(values, log)
 
     ax = axes_or_new(ax)
-    colour = style_of(result.fit.model)["color"]
+    colour = style_of(result.model)["color"]
     ax.stairs(density, edges, fill=True, color=colour, alpha=0.35, label=f"Refits{note}")
     marks = [
-        ("Estimate", [result.fit.estimate[name]], "-"),
+        ("Estimate", [result.estimate[name]], "-"),
         (f"{100 * level:g}% interval", ends, "--"),
     ]
     for label, places, line in marks:

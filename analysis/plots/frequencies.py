@@ -118,7 +118,7 @@ def goodness_of_fit(
     ax : Axes, optional
         Where to draw.
     """
-    table, model = result.table(), result.fit.model
+    table, model = result.table(), result.model
     ax, places = axes_or_new(ax), np.arange(len(table))
     ax.bar(places, table["observed"], 0.9, color=PALE, label="Observed")
     label = literal(f"Expected ({label_of(model)})")

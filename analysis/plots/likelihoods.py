@@ -55,8 +55,7 @@ def profile(
     **style
         Matplotlib line properties, in place of the model's own.
     """
-    fit, name = profile.fit, profile.name
-    ends, cutoff = fit.interval(name, level=level), chdtri(1, 1 - level)
+    ends, cutoff = profile.interval(level), chdtri(1, 1 - level)
     values = np.asarray(profile.values)
     shown = _drawable(values, log=False)
     if log is None:
@@ -66,12 +65,12 @@ def profile(
     values, deviance = values[shown][order], np.asarray(profile.deviance)[shown][order]
 
     ax = axes_or_new(ax)
-    style = distinct_style(ax, fit.model) | style
+    style = distinct_style(ax, profile.model) | style
     marker, colour = style.pop("marker"), style["color"]
     shared = any(line.get_gid() == "profile" for line in ax.lines)
-    named = literal(label or ("Profile" if wald else label_of(fit.model)))
+    named = literal(label or ("Profile" if wald else label_of(profile.model)))
     ax.plot(values, deviance, label=named, gid="profile", **style)
-    estimate = fit.estimate[name]
+    estimate = profile.estimate
     if values[0] <= estimate <= values[-1]:
         ax.plot(estimate, 0, marker=marker, color=colour, clip_on=False, zorder=3, gid="estimate")
     for end, edge, arrow in zip(ends, [0, -1], "<>", strict=True):
@@ -86,7 +85,7 @@ def profile(
             shade.remove()
 
     if wald:
-        _parabola(ax, estimate, fit.se[name], values, cutoff, log)
+        _parabola(ax, estimate, profile.se, values, cutoff, log)
     if not any(line.get_gid() == f"cut-off {level}" for line in ax.lines):
         ax.axhline(cutoff, color=GREY, linewidth=1, zorder=1, gid=f"cut-off {level}")
         ax.text(
@@ -98,7 +97,7 @@ def profile(
             color=GREY,
             fontsize="small",
         )
-    ax.set(xlabel=symbol(name), ylabel="Deviance", ylim=(0, 2.4 * cutoff))
+    ax.set(xlabel=symbol(profile.name), ylabel="Deviance", ylim=(0, 2.4 * cutoff))
     if log:
         ax.set_xscale("log")
         plain_log_ticks(ax.xaxis)
@@ -121,7 +120,7 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
     """
     columns, rows = _drawable(surface.x, surface.log), _drawable(surface.y, surface.log)
     x, y = np.asarray(surface.x)[columns], np.asarray(surface.y)[rows]
-    cutoff, colour = chdtri(2, 1 - level), style_of(surface.fit.model)["color"]
+    cutoff, colour = chdtri(2, 1 - level), style_of(surface.model)["color"]
     deviance = np.asarray(surface.deviance)[np.ix_(rows, columns)]
     levels = [step for step in (1, 3, 15, 40, 100, 300, 1000) if abs(step / cutoff - 1) > 0.2]
     if np.isfinite(deviance).all() and ndimage.label(deviance < cutoff)[1] > 4:
@@ -143,7 +142,7 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
     contours = ax.contour(x, y, deviance, levels, colors=GREY, linewidths=0.8)
     ax.clabel(contours, fmt="%g", fontsize="small")
 
-    estimate = np.array([surface.fit.estimate[name] for name in surface.names])
+    estimate = np.array([surface.estimate[name] for name in surface.names])
     spot = np.clip(estimate, [x.min(), y.min()], [x.max(), y.max()])
     marker, label = "o", "Estimate"
     for name, value, at, arrows in zip(surface.names, estimate, spot, ["<>", "v^"], strict=True):

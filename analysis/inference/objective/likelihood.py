@@ -6,13 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.inference import progress
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed
 from analysis.inference.modelling import Model
-from analysis.inference.objective.calling import Caller, agrees
-from analysis.inference.objective.observations import Observations
+from analysis.inference.objective.calling import Broadcasting, Caller, agrees
+from analysis.inference.objective.observations import Observations, magnitudes, numeric_columns
 
 BLOCK = 30_000  # log-densities in one call: few enough to stay in the processor's cache
+CALL = 1_000  # one call of a function takes about as long as this many more rows
+BUDGET = 30_000  # log-densities in one Newton step of all the climbs that an easy problem gets
+NEAR_EDGE = 20.0  # on the free scale, where a start on an edge is moved to
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,25 @@ class Coordinates:
         """Which coordinates are logs or logits."""
         return np.array([domain.logarithmic for domain in self.domains.values()], dtype=bool)
 
+    def index(self, name: str) -> int:
+        """Find a parameter among those estimated."""
+        if name not in self.domains:
+            problem = "was held fixed" if name in self.fixed else "is not a parameter"
+            estimated = listed(self.names, most=30) or "nothing"
+            raise ValueError(f"{name} {problem}. This fit estimated {estimated}.")
+        return self.names.index(name)
+
     def natural(self, z: Array) -> dict[str, Array]:
         """Convert points on the free scale to values of every parameter."""
-        values = {
-            k: domain.natural(z[..., j]) for j, (k, domain) in enumerate(self.domains.items())
-        }
-        held = self.fixed | self.stand_ins
-        return values | {name: np.full(z.shape[:-1], value) for name, value in held.items()}
+        values = {k: d.natural(z[..., j]) for j, (k, d) in enumerate(self.domains.items())}
+        for name, value in self.fixed.items():
+            values[name] = np.full(z.shape[:-1], self.stand_ins.get(name, value))
+        return values
+
+    def slopes(self, z: Array) -> Array:
+        """Differentiate `natural` in each estimated parameter, for the delta method."""
+        slopes = [domain.slope(z[..., j]) for j, domain in enumerate(self.domains.values())]
+        return np.array(slopes).T
 
     def describe(self, z: Array) -> str:
         """Put one point into words."""
@@ -56,9 +72,10 @@ class Coordinates:
 
     def free(self, values: Mapping[str, Array | float]) -> Array:
         """Convert values to points on the free scale, moving any on an edge just inside it."""
-        columns = [domain.free(values[name]) for name, domain in self.domains.items()]
-        z = np.column_stack(np.broadcast_arrays(*columns)) if columns else np.empty((1, 0))
-        return np.where(np.isinf(z), 20.0 * np.sign(z), z)
+        z = np.empty((max(map(np.size, values.values())), len(self.domains)))
+        for j, (name, domain) in enumerate(self.domains.items()):
+            z[:, j] = domain.free(values[name])
+        return np.where(np.isinf(z), NEAR_EDGE * np.sign(z), z)
 
 
 @dataclass(frozen=True)
@@ -91,75 +108,97 @@ class Likelihood:
         return cls(caller, coordinates, table.columns, weights[None])
 
     @property
-    def trusted(self) -> bool:
-        """Whether the model promises to be accurate everywhere."""
-        return self.caller.model.trusted
+    def model(self) -> Model:
+        """The model whose likelihood this is."""
+        return self.coordinates.model
 
     @property
     def logarithmic(self) -> Array:
         """Which coordinates are logs or logits."""
         return self.coordinates.logarithmic
 
+    @cached_property
+    def horizon(self) -> float:
+        """A logarithm well past any quantity that the data suggest."""
+        return 8 + np.abs(np.log(magnitudes(numeric_columns(self.columns)))).max()
+
+    def affordable(self, least: int, most: int, share: float = 1) -> int:
+        """Say how many climbs a share of the budget pays for. It counts work, not time."""
+        size, rows = len(self.logarithmic), self.weights.shape[1]
+        calls = rows if self.caller.row_by_row else 1
+        cost = (size + 3) ** 2 * (rows + CALL * calls * (not self.caller.broadcasting))
+        return int(min(max(share * BUDGET / cost, least), most))
+
     def exceeds_certainty(self, value: float) -> bool:
         """Tell whether a log-likelihood is above 0 for whole numbers, which no probability is."""
-        responses = self.columns[self.caller.model.response]
+        responses = self.columns[self.model.response]
         return value > 1e-6 and responses.dtype.kind in "biuf" and not (responses * 1.0 % 1).any()
 
-    def overflows_near(self, z: Array) -> bool:
-        """Tell whether a log-density is +inf close to a point, as when a divisor rounds to 0."""
-        steps = 0.1 * np.diag(np.where(self.logarithmic, 1, z))
-        return bool(np.isposinf(self.terms(z + np.vstack([steps, -steps]))).any())
+    def sample(self, i: int) -> "Likelihood":
+        """Take one of the samples by itself."""
+        columns, weights = dict(self.columns), self.weights[[i]]
+        if self.responses is not None:
+            columns[self.model.response] = self.responses[i]
+        elif self.caller.rowwise:
+            columns = {name: column[weights[0] > 0] for name, column in columns.items()}
+            weights = weights[:, weights[0] > 0]
+        return replace(self, columns=columns, weights=weights, responses=None)
 
     def with_responses(self, responses: Array, z: Array) -> "Likelihood":
         """Give each sample its own responses, checking broadcasting again at the point `z`."""
         weights = np.broadcast_to(self.weights[0], (len(responses), self.weights.shape[1]))
         quick = replace(self, weights=weights, responses=responses)
-        slow = replace(quick, caller=replace(self.caller, broadcasts=False))
-        few = np.arange(3) % len(responses)
-        points = np.broadcast_to(z, (3, 2, len(z)))
-        safe = self.trusted or agrees(lambda: quick(points, few), slow(points, few))
+        slow = replace(quick, caller=replace(self.caller, broadcasting=Broadcasting.NONE))
+        few, points = np.arange(3) % len(responses), np.broadcast_to(z, (3, 2, len(z)))
+        safe = not self.caller.row_by_row and agrees(lambda: quick(points, few), slow(points, few))
         return quick if safe else slow
 
     def terms(self, z: Array) -> Array:
         """Return the log-density of every shared row at each point."""
         return self.caller(self.columns, self.coordinates.natural(z), self.weights.shape[1])
 
+    def at(self, z: Array) -> Array:
+        """Evaluate the first sample at each point."""
+        return self(z[None], np.zeros(1, dtype=int))[0]
+
     def __call__(self, z: Array, samples: Array) -> Array:
         """Evaluate at points ``z[i, :]`` for sample ``samples[i]``; -inf where undefined."""
-        problems, points, _ = z.shape
-        if not points:
-            return np.empty((problems, 0))
+        problems, points, size = z.shape
         terms = self.weights.shape[1]
+        progress.tick()
+        if len(self.weights) == 1 < problems:
+            return self.at(z.reshape(problems * points, size)).reshape(problems, points)
         # Resamples all start from one point, so they can share its log-densities.
-        alike = problems > 100 and self.responses is None and (z == z[0]).all()
+        alike = problems > 1 and self.responses is None and (z == z[0]).all()
         if alike and np.isfinite(shared := self.terms(z[0])).all():
             return np.einsum("sr,pr->sp", self.weights[samples], shared)
-        rows = min(terms, max(BLOCK // points, 100)) if self.caller.rowwise else terms
-        together = self.responses is None or self.caller.broadcasts
-        batch = max(BLOCK // (points * rows), 1) if together else 1
+
+        # Work through blocks of rows, of points and of samples.
+        rows = min(terms, max(BLOCK // max(points, 1), CALL)) if self.caller.rowwise else terms
+        places = max(min(points, 4 * BLOCK // rows), 1)
+        apart = self.responses is not None and not self.caller.broadcasting
+        batch = 1 if apart else max(BLOCK // (places * rows), 1)
         total = np.zeros((problems, points))
-        for first in range(0, problems, batch):
-            some = slice(first, first + batch)
-            values = self.coordinates.natural(z[some].reshape(len(total[some]) * points, -1))
-            for row in range(0, terms, rows):
-                kept = slice(row, row + rows) if rows < terms else slice(None)
-                total[some] += self._block(values, samples[some], kept)
+        for i in range(0, problems, batch):
+            for k in range(0, points, places):
+                part = slice(i, i + batch), slice(k, k + places)
+                for row in range(0, terms, rows):
+                    kept = slice(row, row + rows) if rows < terms else slice(None)
+                    total[part] += self._block(z[part], samples[part[0]], kept)
         # +inf is an overflow as often as a true spike; spikes are recognised from close by.
         return np.where(total < np.inf, total, -np.inf)
 
-    def _block(self, values: dict[str, Array], samples: Array, rows: slice) -> Array:
+    def _block(self, z: Array, samples: Array, rows: slice) -> Array:
         """Sum the weighted log-densities of some rows, for some samples."""
+        problems, points, size = z.shape
         columns = {name: column[rows] for name, column in self.columns.items()}
         weights = self.weights[samples, rows]
         if self.responses is not None:
             own = self.responses[samples, rows]
-            points = len(next(iter(values.values()))) // len(samples)
-            columns[self.caller.model.response] = (
-                own[0] if len(own) == 1 else own.repeat(points, axis=0)
-            )
-        terms = self.caller(columns, values, weights.shape[1])
-        terms = terms.reshape(len(samples), -1, weights.shape[1])
+            columns[self.model.response] = own[0] if problems == 1 else own.repeat(points, axis=0)
+        values = self.coordinates.natural(z.reshape(problems * points, size))
+        terms = self.caller(columns, values, weights.shape[1]).reshape(problems, points, -1)
         total = np.einsum("spr,sr->sp", terms, weights)
-        if np.isnan(total).any():  # a row that is absent from a sample cannot be impossible
+        if len(self.weights) > 1 and np.isnan(total).any():  # an absent row is not impossible
             total = np.einsum("spr,sr->sp", np.where(weights[:, None] > 0, terms, 0), weights)
         return total

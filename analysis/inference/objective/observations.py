@@ -1,5 +1,7 @@
 """Checking the data, and collapsing identical rows to a frequency table."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +15,13 @@ from analysis.inference.errors import listed
 
 Requirement = tuple[str, Callable[[Array], Array]]
 MOST_ROWS = 50_000_000
+MISSING = (
+    " Leave those rows out, as with table.dropna(). For a missed visit among several, keep the "
+    "row: fill the gap with 0, add a column that is 1 for a visit made and 0 for one missed, and "
+    "multiply that visit's log-density by it."
+)
+# Names of an index that labels the rows of raw data, and so is not the values of a tally.
+LABELS = re.compile(r"year|month|week|day|date|hour|time|site|plot|station|transect|\bid\b", re.I)
 
 
 def whole_numbers(least: int) -> Requirement:
@@ -20,7 +29,9 @@ def whole_numbers(least: int) -> Requirement:
     return f"a whole number, {least} or more", lambda x: (x >= least) & (x == np.floor(x))
 
 
-def refuse_rows(problem: str, bad: Array, values: Array, source: Any = None) -> None:
+def refuse_rows(
+    problem: str, bad: Array, values: Array, source: Any = None, advice: str = ""
+) -> None:
     """Raise a ValueError naming the bad rows, by the index of `source` if it has one."""
     if not bad.any():
         return
@@ -31,7 +42,7 @@ def refuse_rows(problem: str, bad: Array, values: Array, source: Any = None) -> 
     named += [f"{len(rows) - 8:,} more"] if len(rows) > 8 else []
     raise ValueError(
         f"{problem}: see row{'s' * (len(rows) > 1)} {listed(named, most=9)}, "
-        f"{'by the index' if labelled else 'counting from 0'}."
+        f"{'by the index' if labelled else 'counting from 0'}.{advice}"
     )
 
 
@@ -47,7 +58,7 @@ def _column(name: str, source: Any, lenient: bool) -> Array:
     if values.shape[1:] == (1,):
         values = values[:, 0]
     if values.dtype.kind not in "biuf":
-        refuse_rows(f"{name} has missing values", pd.isna(values), values, source)
+        refuse_rows(f"{name} has missing values", pd.isna(values), values, source, MISSING)
         numbers = pd.to_numeric(values.astype(str).ravel(), errors="coerce").reshape(values.shape)
         text = np.isnan(numbers)
         labels = text.mean() > 0.5 or (not text.any() and isinstance(values.flat[0], str))
@@ -57,7 +68,7 @@ def _column(name: str, source: Any, lenient: bool) -> Array:
         values = numbers
     if values.dtype.kind == "f":
         bad = np.isnan(values) if lenient else ~np.isfinite(values)  # infinity may be a bound
-        refuse_rows(f"{name} has missing or impossible values", bad, values, source)
+        refuse_rows(f"{name} has missing or impossible values", bad, values, source, MISSING)
     return values
 
 
@@ -104,6 +115,28 @@ def read_columns(
     return columns
 
 
+def refuse_tally(data: Any) -> None:
+    """Refuse what ``value_counts`` and its like return, whose values are only the frequencies."""
+    if isinstance(data, Counter):
+        data = pd.Series(data, name="count").rename_axis("value")
+    if not isinstance(data, pd.Series) or isinstance(data.index, pd.RangeIndex):
+        return
+    index = data.index
+    if index.dtype.kind not in "biuf" or data.dtype.kind not in "iuf" or not index.is_unique:
+        return
+    counted = data.name in ("count", "proportion")
+    if index.name is None:  # a filtered column looks the same, unless it is in order of frequency
+        tallied = counted and data.is_monotonic_decreasing
+    else:
+        tallied = (counted or data.name is None) and not LABELS.search(str(index.name))
+    if tallied and (data > 0).all():
+        raise ValueError(
+            "These data look like a tally, as from value_counts(): the index holds the values, and "
+            "the Series says how often each occurred. Use fit(model, tally.index, weights=tally). "
+            "If the numbers in the Series are themselves the observations, pass its .to_numpy()."
+        )
+
+
 def read_weights(weights: Any, rows: int) -> Array:
     """Check that `weights` gives a frequency for each row."""
     values = _column("weights", weights, lenient=False).astype(float)
@@ -131,6 +164,21 @@ def count_codes(codes: Array, size: int) -> Array:
     """Count how often each of the codes 0 to ``size - 1`` occurs, separately in each row."""
     cells = codes + size * np.arange(len(codes))[:, None]
     return np.bincount(cells.ravel(), minlength=len(codes) * size).reshape(-1, size).astype(float)
+
+
+def numeric_columns(columns: Mapping[str, Array]) -> list[Array]:
+    """Take up to a few thousand finite values of each numeric column, in order."""
+    numeric = [x for x in columns.values() if x.dtype.kind in "biuf"]
+    thinned = [x[:: 1 + len(x) // 2_000].ravel().astype(float) for x in numeric]
+    return [np.sort(x[np.isfinite(x)]) for x in thinned if np.isfinite(x).any()]
+
+
+def magnitudes(numeric: Sequence[Array]) -> Array:
+    """List 1, and the typical size, the spread and a high total of each sorted column."""
+    sizes = [1.0]
+    for x in numeric:
+        sizes += [np.abs(x).mean(), x.std(), 2 * np.abs(x[-10:]).sum()]
+    return np.array([size for size in sizes if size > 0])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The one optimiser behind fits, profiles, bootstraps and studies.
 
-For many problems at once, `newton` climbs, `search` adds remedies, `walking` follows profiles and
-`diagnosis` reads them. For a single fit, `starts` and `scouting` look widely first, and `summit`
-keeps what was found.
+Only `differences` and `newton` work on many problems at once. The rest is plain code for one.
+`starts` and `search` climb from several places. `walking` follows one profile, and `regions` puts
+the walks together into intervals. `diagnosis` reads them, and `maximum` keeps the result.
 """

@@ -1,137 +1,187 @@
-"""Maximising: Newton from several starts, with remedies for walls, corners and edges."""
+"""The multistart: a few climbs for an easy problem, and many once those disagree."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.optimiser.newton import FLAT, RISING, STUCK, Objective, Points, climb
+from analysis.inference.objective.likelihood import NEAR_EDGE, Likelihood
+from analysis.inference.optimiser.climbing import climb, long_climb
+from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.starts import thresholds
+from analysis.inference.optimiser.tolerances import (
+    CONVERGED,
+    DISTINCT,
+    EQUAL,
+    FAR,
+    IRRELEVANT,
+    NOISE_MARGIN,
+    ROUGHLY,
+)
 
-EDGE = 40.0  # on a log or logit scale, the edge itself to double precision
-TIE = 1e-8  # log-likelihoods this close are equal
-VAGUE = 0.5  # with a standard error above this on a log scale, an edge may be as good
+MANY_ROWS = 4_000  # with more, search on a tenth of them first
+WIDE = 30  # the wide search may spend this many times the budget
 
 
-def best_of(candidates: Points, copies: int) -> Points:
-    """Keep the best of each problem's copies, which lie end to end; the earliest wins a tie."""
-    if copies == 1:
-        return candidates
-    scores = candidates.assured.reshape(copies, -1)
-    first = (scores >= scores.max(axis=0) - 0.1 * TIE).argmax(axis=0)
-    return candidates[first * scores.shape[1] + np.arange(scores.shape[1])]
+def remoteness(z: Array, start: Array) -> float:
+    """Measure how far a point is from `start`, whatever the units."""
+    return float((((z - start) / (np.abs(z) + np.abs(start) + 1)) ** 2).sum())
 
 
-def best_nearby(
-    objective: Objective, start: Points, reach: Array, also: Array | None = None
-) -> Points:
-    """Move each start to the best of a scatter of points, `reach` standard errors away.
+def distinct(points: Iterable[Point], start: Array) -> list[Point]:
+    """Keep one of each group of climbs that ended together, highest first.
 
-    Points in `also` are candidates for every start.
+    Among equally high ones, such as relabellings of a mixture, the nearest to `start` comes first.
     """
-    scatter = np.random.default_rng(0).standard_normal((len(reach), start.basis.shape[2]))
-    trials = start.z[:, None] + np.einsum("spd,td->stp", start.basis, scatter * reach[:, None])
-    if also is not None:
-        trials = np.hstack([trials, np.broadcast_to(also, (len(start), *also.shape))])
-    moved = start.copy()
-    moved.z = trials[np.arange(len(start)), objective(trials, start.sample).argmax(axis=1)]
-    return moved
+    left, kept = [point for point in points if point.value > -np.inf], []
+    while left:
+        highest = max(left, key=lambda point: point.assured)
+        ties = [p for p in left if p.assured >= highest.assured - EQUAL - NOISE_MARGIN * p.noise]
+        best = min(ties, key=lambda point: remoteness(point.z, start))
+        kept.append(best)
+        left = [point for point in left if not _same_place(point, best)]
+    return kept
 
 
-def _smooth_part(objective: Objective, point: Points) -> Points:
-    """Climb along those axes of one search that do not run into a wall or over a corner."""
-    moves = point.basis[0].T * np.array([1e-3, -1e-3, 2e-3, -2e-3])[:, None, None]
-    values = objective(point.z[:, None] + np.vstack(moves), point.sample).reshape(2, 2, -1)
-    short, long = (values - point.value).sum(axis=1)
-    smooth = point.basis[0][:, np.abs(long / short - 4) < 0.1].any(axis=1)
-    return climb(objective, Points.at(point.z, objective.logarithmic, point.sample, smooth[None]))
+def _same_place(point: Point, best: Point) -> bool:
+    if point.ending == best.ending == Ending.FLAT and abs(point.value - best.value) < EQUAL:
+        return True  # one plateau or ridge, at two points along it
+    return bool((np.abs(point.z - best.z) <= 0.1 * best.spread).all())
 
 
-def _simplex(objective: Objective, stuck: Points) -> Points:
-    """Finish one search without derivatives, restarting until that stops helping."""
-    from scipy.optimize import minimize  # slow to import, and seldom needed
-
-    free, rng = stuck.spread > 0, np.random.default_rng(0)
-    best = Points.at(stuck.z, objective.logarithmic, stuck.sample, free)
-    best.value, best.ending[:], z = stuck.value.copy(), STUCK, stuck.z.copy()
-    scale = best.spread[free]
-
-    def loss(x: Array) -> float:
-        z[free] = x
-        return -objective(z[None], stuck.sample)[0, 0]
-
-    for _ in range(12):
-        x, before = best.z[free], best.value[0]
-        corners = x + scale * np.vstack([0 * x, rng.standard_normal((len(x), len(x)))])
-        options = {"initial_simplex": corners, "xatol": 1e-15 * np.abs(x).max(), "fatol": 1e-10}
-        result = minimize(loss, x, method="Nelder-Mead", options=options)
-        best.z[free], best.value[0] = result.x, -result.fun
-        polished = _smooth_part(objective, best)
-        best.z, best.value, best.noise = polished.z, polished.value, polished.noise
-        if best.value[0] < before + TIE or len(x) == 1:
-            break
-    return best if best.assured[0] >= stuck.assured[0] - 1e-6 else stuck
+def climb_from(likelihood: Likelihood, places: Iterable[Array], steps: int) -> list[Point]:
+    """Climb from each place for a number of steps, with no remedies."""
+    starts = [Point.at(_drawn_in(likelihood, z), likelihood.logarithmic) for z in places]
+    return climb(likelihood, starts, steps=steps, finish=False) if starts else []
 
 
-def _try_edges(objective: Objective, found: Points, tolerance: float) -> None:
-    """Move to an edge wherever that is as good. Newton alone only crawls towards one."""
-    which, coordinate = np.nonzero(objective.logarithmic & (found.spread > VAGUE))
-    if not len(which):
-        return
-    side = np.repeat([-1, 1], len(which))
-    which, coordinate = np.tile(which, 2), np.tile(coordinate, 2)
-    pair = found.z[which, None].repeat(2, axis=1)
-    pair[np.arange(len(which)), :, coordinate] = side[:, None] * [EDGE, EDGE - 1]
-    level = np.abs(np.diff(objective(pair, found.sample[which]))[:, 0]) < 1e-4
-    if not level.any():
-        return
-    which = which[level]
-    faces = found[which].pinned(coordinate[level])[0]
-    faces.z = pair[level, 0]
-    faces = maximise(objective, [faces], tolerance)
-    good = np.flatnonzero(faces.value > found.assured[which] - TIE)
-    good = good[np.argsort(faces.value[good], kind="stable")]  # the best is written last
-    winners = which[good]
-    found.z[winners], found.value[winners] = faces.z[good], faces.value[good]
-    found.ending[winners] = FLAT
+def _drawn_in(likelihood: Likelihood, z: Array) -> Array:
+    """Bring back a start so far out that a formula may be all rounding error, if it can come."""
+    if not (likelihood.logarithmic & (np.abs(z) > NEAR_EDGE)).any():
+        return z
+    nearer = np.where(likelihood.logarithmic, z.clip(-likelihood.horizon, likelihood.horizon), z)
+    there, here = likelihood.at(np.array([z, nearer]))
+    return nearer if here > there - FAR * (1 + abs(there)) or there == -np.inf else z
 
 
-def finish(objective: Objective, found: Points, tolerance: float = 1e-10) -> Points:
-    """Deal with climbs that began at an impossible point, stuck, or may belong on an edge."""
-    if found.basis.shape[2] == 0:
-        return found
-    if len(lost := np.flatnonzero(found.value == -np.inf)):
-        free = found.spread[lost] > 0
-        fresh = Points.at(found.z[lost], objective.logarithmic, found.sample[lost], free)
-        moved = best_nearby(objective, fresh, np.geomspace(0.3, 300, 100))
-        found[lost] = climb(objective, moved, tolerance)
-    if len(awkward := np.flatnonzero((found.ending >= STUCK) & (found.value > -np.inf))):
-        again = climb(objective, found[awkward], tolerance, steps=300, fine=True)
-        again.ending[(again.ending == RISING) & (again.value < found.value[awkward] + 1e-6)] = STUCK
-        found[awkward] = best_of(Points.joined(again, found[awkward]), 2)
-        for i in awkward[(found.ending[awkward] == STUCK) & (not objective.trusted)]:
-            found[[i]] = _simplex(objective, found[[i]])
-    if objective.trusted:
-        _try_edges(objective, found, tolerance)
-    return found
+def multistart(likelihood: Likelihood, stated: Array, guesses: Array) -> list[Point]:
+    """List the distinct places where climbs end, highest first.
+
+    Parameters
+    ----------
+    likelihood : Likelihood
+        Of one sample.
+    stated : ndarray
+        The starts that the model or the user gave; NaN where neither did.
+    guesses : ndarray
+        Other starts. If there are none, the stated ones are trusted to lead to the top.
+    """
+    starts = np.where(np.isnan(stated), 0, stated)
+    if not len(guesses):
+        return distinct(climb_from(likelihood, starts, 60), starts[0])
+    if likelihood.caller.rowwise and likelihood.weights.shape[1] > MANY_ROWS:
+        if found := _from_subsample(likelihood, stated, guesses):
+            return found
+
+    tried = (len(starts[0]) + 3) ** 2 * likelihood.affordable(1, len(guesses))  # one step's worth
+    ranked = _ranked(likelihood, guesses[:tried]) or _ranked(likelihood, guesses[tried:])
+    count = likelihood.affordable(least=1, most=3)
+    beyond = _across_valleys(likelihood, ranked)[:count]
+    found = climb_from(likelihood, [*starts, *ranked[: count * 2 : 2], *beyond], steps=25)
+    ends = distinct(found, starts[0])
+    if ends and _agree(likelihood, found, ends, rugged=bool(beyond)):
+        return ends
+
+    count = likelihood.affordable(least=3, most=30, share=WIDE)
+    ranks = set(np.geomspace(2, len(guesses) * 3 / 4, count).astype(int))
+    ranked = _ranked(likelihood, guesses)
+    found += climb_from(
+        likelihood, [*ranked[:1], *(ranked[r] for r in ranks if r < len(ranked))], 40
+    )
+    found += _follow_valleys(likelihood, found, starts[0], len(starts))
+    ends = distinct(found, starts[0])
+    if swept := _sweep(likelihood, ends):
+        ends = distinct([*ends, *climb_from(likelihood, [p.z for p in swept[:10]], 40)], starts[0])
+    return ends + swept
 
 
-def maximise(objective: Objective, starts: Sequence[Points], tolerance: float = 1e-10) -> Points:
-    """Maximise many problems, each from its entry in every one of `starts`."""
-    together = Points.joined(*starts) if len(starts) > 1 else starts[0]
-    return finish(objective, best_of(climb(objective, together, tolerance), len(starts)), tolerance)
+def _ranked(likelihood: Likelihood, guesses: Array) -> list[Array]:
+    values = likelihood.at(guesses)
+    return list(guesses[np.argsort(-values, kind="stable")[: np.isfinite(values).sum()]])
 
 
-def maximise_holding(
-    objective: Objective, starts: Sequence[Points], held: dict[int, Any], tolerance: float = 1e-10
-) -> Points:
-    """Maximise with some coordinates held at given values, one value or one for each problem."""
-    pinned = []
-    for start in starts:
-        for j, value in held.items():
-            start, tangent = start.pinned(np.full(len(start), j))
-            follow = (value - start.z[:, j])[:, None] * tangent
-            start.z += np.where(objective.logarithmic, follow.clip(-2, 2), follow)
-            start.z[:, j] = value
-        pinned.append(start)
-    return maximise(objective, pinned, tolerance)
+def _across_valleys(likelihood: Likelihood, ranked: list[Array]) -> list[Array]:
+    """Find good guesses that lower ground separates from the best: they may lead to another peak."""
+    if len(ranked) < 4:
+        return []
+    z = np.array(ranked[1 : len(ranked) // 3 + 1])
+    own, midway = likelihood.at(np.vstack([z, (z + ranked[0]) / 2])).reshape(2, -1)
+    return list(z[midway < own - DISTINCT])
+
+
+def _agree(likelihood: Likelihood, found: list[Point], ends: list[Point], rugged: bool) -> bool:
+    """Tell whether the first climbs leave no reason to look further."""
+    best, *rest = ends
+    if any(point.ending == Ending.PEAK for point in rest):
+        return False
+    confirmed = sum(point.value > best.value - DISTINCT for point in found) > 1
+    if best.ending == Ending.PEAK:
+        return confirmed or not (rugged or any(p.ending != Ending.UNFINISHED for p in rest))
+    # An edge is an ordinary place to end, but on level ground a real parameter may be astray.
+    return confirmed and best.ending != Ending.STUCK and bool(likelihood.logarithmic.all())
+
+
+def _follow_valleys(
+    likelihood: Likelihood, found: list[Point], start: Array, stated: int
+) -> list[Point]:
+    """Give many more steps to the stated starts, the highest climbs, and those most like a start."""
+    high = sorted(found, key=lambda point: -point.value)[:20]
+    alike = sorted(high, key=lambda point: remoteness(point.z, start))
+    chosen = {id(p): p for p in [*found[:stated], *high[:5], *alike[:5]]}.values()
+    slow = [
+        p for p in chosen if p.ending in (Ending.UNFINISHED, Ending.STUCK) and p.value > -np.inf
+    ]
+    return long_climb(likelihood, slow, DISTINCT)
+
+
+def _sweep(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
+    """Profile each possible threshold or period across its range; keep the high points."""
+    if not ends:
+        return []
+    count, starts = likelihood.affordable(least=10, most=100, share=WIDE), []
+    for j in range(len(ends[0].z)):
+        lost = ends[0].ending == Ending.FLAT and not likelihood.logarithmic[j]
+        seen = None if lost else np.array([point.z[j] for point in ends[:3]])
+        for position in thresholds(likelihood, j, seen, count):
+            z = ends[0].z.copy()
+            z[j] = position
+            starts.append(Point.at(z, likelihood.logarithmic, held=[j]))
+    swept = climb(likelihood, starts, ROUGHLY, steps=10, finish=False) if starts else []
+    high = [p for p in swept if p.assured > ends[0].value - IRRELEVANT]
+    fresh = [
+        Point.at(p.z, likelihood.logarithmic)._replace(value=p.value, noise=p.noise) for p in high
+    ]
+    return sorted(fresh, key=lambda point: -point.assured)
+
+
+def _from_subsample(likelihood: Likelihood, stated: Array, guesses: Array) -> list[Point]:
+    """Search on a tenth of the rows, then climb on all; nothing unless the peaks are clear."""
+    total, size = likelihood.weights[0].cumsum(), likelihood.weights.shape[1] // 10
+    marks = (np.arange(size) + np.random.default_rng(0).random(size)) / size
+    rows = total.searchsorted(marks * total[-1])
+    columns = {name: column[rows] for name, column in likelihood.columns.items()}
+    ends = multistart(
+        replace(likelihood, columns=columns, weights=np.ones((1, size))), stated, guesses
+    )
+    if not ends or ends[0].ending != Ending.PEAK:
+        return []
+    growth = total[-1] / size
+    starts = [
+        p._replace(basis=p.basis / np.sqrt(growth), noise=p.noise * growth)
+        for p in ends
+        if p.ending == Ending.PEAK and p.value > ends[0].value - 2 * IRRELEVANT
+    ]
+    # The more rows, the closer to quadratic, and the less the last Newton step leaves.
+    found = distinct(climb(likelihood, starts, CONVERGED * 100 * size, finish=False), ends[0].z)
+    return found if found and found[0].ending == Ending.PEAK else []

@@ -1,203 +1,298 @@
-"""Walking out along a profile until it has dropped far enough, or levels off at an edge.
+"""Walking out along one profile until it has dropped far enough, or levels off.
 
-The end of every interval is found this way, and so is every verdict on a doubtful fit.
+Every interval end, edge and verdict on a doubtful fit comes from here. A walk is a generator: it
+yields a place to start from and is sent the best point with its quantity held there. So each is
+plain code for one problem, while `together` takes all their steps in one call of Newton's method.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.optimiser.newton import PEAK, Objective, Points
-from analysis.inference.optimiser.search import TIE, VAGUE, maximise
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.climbing import climb
+from analysis.inference.optimiser.points import Ending, Objective, Point
+from analysis.inference.optimiser.tolerances import (
+    DISTINCT,
+    EPSILON,
+    EQUAL,
+    FAR,
+    HEIGHT_ONLY,
+    LOG_STEP,
+    NOISE_MARGIN,
+    OVERFLOW,
+    ROUGHLY,
+)
 
-# How a walk ended: at the drop asked for, level to the edge, still rising, or undecided.
-REACHED, OPEN, UNBOUNDED, FAILED = range(4)
-OVERFLOW = 200.0  # on a log scale, beyond any real quantity
+MOST_STEPS = 120
+GROWTH = 4  # of one stride over the last
+CLOSE = 1e-4  # to the cut-off, in standard errors; one more secant step then gives seven digits
+
+
+class Hold(NamedTuple):
+    """A request to maximise from `start`, with quantity `j` held at `position`."""
+
+    j: int
+    position: float
+    start: Point
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The quantities that can be held: here, the coordinates of a likelihood themselves."""
+
+    likelihood: Likelihood
+
+    def is_logarithmic(self, j: int) -> bool:
+        """Tell whether a quantity is on a log or logit scale."""
+        return bool(self.likelihood.logarithmic[j])
+
+    def horizon(self, j: int) -> float:
+        """Give a position, on a log scale, well past anything that the data suggest."""
+        return self.likelihood.horizon
+
+    def positions(self, z: Array) -> Array:
+        """Give every quantity, on the last axis, at each point."""
+        return z
+
+    def normal(self, z: Array, j: int) -> Array:
+        """Give the gradient of a quantity."""
+        return np.eye(len(z))[j]
+
+    def maximise(self, holds: Sequence[Hold], roughly: bool = False) -> list[Point]:
+        """Find the best point for each request."""
+        starts = []
+        for j, position, start in holds:
+            z, basis = start.z.copy(), start.basis.copy()
+            z[j], basis[j] = position, 0
+            starts.append(start._replace(z=z, basis=basis))
+        return self._climb(self.likelihood, starts, roughly)
+
+    def _climb(self, objective: Objective, starts: Sequence[Point], roughly: bool) -> list[Point]:
+        samples = np.arange(len(starts)) * (objective is not self.likelihood)
+        if roughly:
+            return climb(objective, starts, ROUGHLY, 12, samples, finish=False)
+        return climb(objective, starts, HEIGHT_ONLY, 30, samples)
+
+    def held(self, point: Point, j: int) -> tuple[Point, Array]:
+        """Prepare a point to climb with `j` held; also say how ``z`` tends to follow `j`."""
+        if point.ending != Ending.PEAK or point.basis.shape[1] < len(point.z):
+            fresh = Point.at(point.z, self.likelihood.logarithmic)
+            point = fresh._replace(value=point.value, noise=point.noise)
+        return point.holding(self.normal(point.z, j))
+
+
+class Outcome(Enum):
+    """How a walk ended."""
+
+    CLOSED = auto()  # the profile fell to the cut-off, or to impossible values
+    OPEN = auto()  # it levelled off first
+    HIGHER = auto()  # it passed over a point higher than the maximum
+    UNBOUNDED = auto()  # it was still rising when floating point ran out
+    UNDECIDED = auto()
+
+
+STOPS = (Outcome.HIGHER, Outcome.UNBOUNDED)  # these show that the maximum is wrong
+Steps = Generator[Hold, Point, None]
 
 
 @dataclass
-class Walks:
-    """For each walk: how it ended, where, where it stood a step before, and its highest point."""
+class Walk:
+    """One quantity's profile, followed from `origin` downwards (`side` -1) or upwards (+1).
 
-    outcome: Array
-    end: Points
-    before: Array
-    highest: Points
-
-
-class _Brackets:
-    """Safeguarded secant searches for the distance at which each walk's root meets the target."""
-
-    def __init__(self, root: Array, target: float) -> None:
-        self.target, self.steps = target, 0
-        self.near = np.zeros(len(root))  # the furthest distance known to be inside
-        self.far = np.full(len(root), np.inf)  # the nearest known to be outside
-        self.last, self.last_root = self.near.copy(), root
-        self.misses = np.zeros(len(root), dtype=int)  # steps in a row that fell short of `far`
-
-    def record(self, a: Array, x: Array, root: Array) -> Array:
-        """Note the root that walks `a` found at distance `x`; return the secant's estimate."""
-        secant = x + (self.target - root) * (x - self.last[a]) / (root - self.last_root[a])
-        within, possible = root < self.target, root < np.inf
-        self.near[a[within]] = x[within]
-        self.far[a] = np.where(within, np.where(x < self.far[a], self.far[a], np.inf), x)
-        self.misses[a] = np.where(within & (self.far[a] < np.inf), self.misses[a] + 1, 0)
-        self.last[a[possible]], self.last_root[a[possible]] = x[possible], root[possible]
-        self.steps += 1
-        return secant
-
-    def closed(self, a: Array, resolution: Array) -> Array:
-        """Tell where the bracket has closed on a wall, at which the likelihood drops to 0."""
-        near = self.near[a]
-        return (self.far[a] - near < resolution) | ((near == 0) & (self.steps > 60))
-
-    def propose(self, a: Array, secant: Array, furthest: Array) -> Array:
-        """Choose the next distances, going no further than `furthest` into the unknown."""
-        near, far = self.near[a], self.far[a]
-        usable = (secant > near) & (secant < far)
-        onward = np.where(usable, np.minimum(secant, furthest), furthest)
-        bisect = ~usable | (self.steps > 8 and self.steps % 2 == 0)
-        # A point may have seemed outside only because its search began too far away: try it again.
-        between = np.where(self.misses[a] == 3, far, np.where(bisect, (near + far) / 2, secant))
-        return np.where(far < np.inf, between, onward)
-
-
-class _Ground:
-    """What each walk has crossed so far, from which to tell whether it will ever come down."""
-
-    def __init__(
-        self, objective: Objective, origin: Points, coordinate: Array, home: Array
-    ) -> None:
-        self.origin, self.coordinate = origin, coordinate
-        self.logarithmic = objective.logarithmic[coordinate]
-        size = 1 + np.abs(origin.z[np.arange(len(origin)), coordinate])
-        self.long_stride = np.where(
-            self.logarithmic, 1.99, size
-        )  # more than a stair of a step function
-        self.horizon = np.where(self.logarithmic, home + 12, 1e3 * size)
-        self.noise, self.has_sloped = origin.noise.copy(), np.zeros(len(origin), dtype=bool)
-
-    def judge(
-        self, a: Array, found: Points, change: Array, x: Array, stride: Array
-    ) -> tuple[Array, Array, Array]:
-        """Tell where a step was level, has levelled off for good, or is rising without limit."""
-        self.noise[a] = noise = np.maximum(self.noise[a], found.noise)
-        rounding = np.minimum(TIE + 10 * noise, 0.01)
-        level = np.abs(change) < rounding
-        final = (
-            self.has_sloped[a] | (x > self.horizon[a]) | (noise > 1e-4 + 10 * self.origin.noise[a])
-        )
-        self.has_sloped[a] |= np.abs(change) > 100 * rounding
-        size, logarithmic = (
-            np.abs(found.z[np.arange(len(a)), self.coordinate[a]]),
-            self.logarithmic[a],
-        )
-        far_out = size > np.where(logarithmic, OVERFLOW, 1e30)
-        rising = far_out & ~level & (stride > 0) & (change > 0.01 * stride * logarithmic)
-        return level, level & final & (stride >= self.long_stride[a]), rising
-
-
-def walk(
-    objective: Objective,
-    origin: Points,
-    coordinate: Array,
-    side: Array,
-    top: Array | float,
-    target: float,
-    restarts: Sequence[Points],
-    precision: float = 1e-5,
-    height: Callable[[Points], Array] | None = None,
-) -> Walks:
-    """Push one coordinate of each origin outwards, maximising over the others at every step.
-
-    Parameters
+    Attributes
     ----------
-    objective : Objective
-        What to maximise.
-    origin : Points
-        Where each walk begins: at or near the maximum.
-    coordinate, side : ndarray
-        Which coordinate each walk moves, and whether down (-1) or up (+1).
-    top : ndarray or float
-        The maximum from which drops are measured.
-    target : float
-        The square root of the deviance to reach. That root is nearly linear in the coordinate,
-        so the secant method finds it in a few steps.
-    restarts : sequence of Points
-        Further starts for the inner maximisations, used when those are not straightforward.
-        The first also says where ordinary values lie.
-    precision : float
-        How close to `target` a step must come before the last secant correction.
-    height : callable, optional
-        The log-likelihood of points, if that is not the objective's value.
-
-    Returns
-    -------
-    Walks
-        Where and how each walk ended.
+    top : Point
+        The maximum.
+    drop : float
+        How far below that the cut-off lies.
+    trail : list of Point
+        The origin, and each point passed on the way out that was above the cut-off.
+    end : float
+        The position of the cut-off; infinite if the walk is open.
     """
-    a = np.arange(len(origin))  # the walks still active
-    top, start = np.broadcast_to(top, len(a)), origin.z[a, coordinate]
-    inside, tangent = origin.pinned(coordinate)
-    inside.value = height(origin) if height else inside.value
-    walks = Walks(np.full(len(a), FAILED), inside.copy(), inside.z.copy(), inside.copy())
-    brackets = _Brackets(np.sqrt(2 * np.maximum(top - inside.value, 0)), target)
-    ground = _Ground(objective, origin, coordinate, side * (restarts[0].z[a, coordinate] - start))
-    vague = origin.spread[:, objective.logarithmic] > VAGUE
-    careful = bool((origin.ending != PEAK).any() or vague.any() or len(restarts) > 1)
-    # A careless formula decays into rounding error far out, so approach it a decade at a time.
-    longest = np.where(ground.logarithmic, 10.0 if objective.trusted else 2.3, np.inf)
-    first = np.where(ground.logarithmic, 2, np.where(origin.ending == PEAK, np.inf, 1 + abs(start)))
-    x = np.minimum(target * origin.spread[a, coordinate], first)  # distances from the origin
 
-    while len(a) and brackets.steps < 100:
-        # Maximise at the new place, from where the path so far points and from any other starts.
-        moved = np.arange(len(a)), coordinate[a]
-        stride, place = x - brackets.near[a], start[a] + side[a] * x
-        starts = [inside[a]]
-        follow = (side[a] * stride)[:, None] * tangent[a]
-        starts[0].z += np.where(objective.logarithmic, follow.clip(-10, 10), follow)
-        if careful:
-            starts += [point[a].pinned(coordinate[a])[0] for point in restarts]
-            starts += [] if objective.trusted else [inside[a]]
-        for point in starts:
-            point.z[moved] = place
-        found = maximise(objective, starts, 1e-10 if precision < 0.01 else 1e-9)
-        found.value = height(found) if height else found.value
-        careful |= bool((found.ending != PEAK).any())
+    quantities: Parameters
+    j: int
+    side: int
+    origin: Point
+    top: Point
+    drop: float
+    outcome: Outcome = Outcome.UNDECIDED
+    trail: list[Point] = field(default_factory=list)
+    end: float = math.nan
 
-        # See what that step found.
-        root = np.sqrt(2 * np.maximum(top[a] - found.value, 0))
-        within, unbracketed = root < target, brackets.far[a] == np.inf
-        change = found.value - inside.value[a]
-        level, is_open, rising = ground.judge(a, found, change, x, stride * unbracketed)
-        level &= unbracketed
-        secant = brackets.record(a, x, root)
-        reached = (np.abs(root - target) < precision + np.minimum(10 * found.noise, 1e-3)) & ~level
-        walled = brackets.closed(a, 1e-11 * np.abs(place) + 1e-15 * np.abs(start[a]))
-        outcome = np.where(reached | walled, REACHED, FAILED)
-        # A ridge may level off so slowly that it is floating point that ends first.
-        vast = np.abs(found.z) > np.maximum(3 * OVERFLOW, np.abs(inside.z[a]) - 1e-3)
-        outrun = (vast & objective.logarithmic).any(axis=1)
-        outcome[(is_open & within) | (outrun & (reached | walled | (np.abs(change) < 0.05)))] = OPEN
-        walks.outcome[a] = np.where(rising, UNBOUNDED, outcome)
+    def steps(self) -> Steps:
+        """Stride outwards until the cut-off is passed, then close in on it."""
+        inside, self._tangent = self.quantities.held(self.origin, self.j)
+        self._start = float(self.quantities.positions(inside.z)[self.j])
+        self.trail.append(inside)
+        target, stride = math.sqrt(2 * self.drop), self._first_stride()
+        near, far = 0.0, math.inf  # distances known to be inside and outside
+        last = near, self._root(inside)
+        sloped, misses = False, 0
 
-        # Keep what is worth keeping.
-        if (higher := found.value - 10 * ground.noise[a] > walks.highest.value[a]).any():
-            walks.highest[a[higher]] = found[higher]
-        slope = (found.z - inside.z[a]) / (side[a] * stride)[:, None]
-        tangent[a] = np.where((root < np.inf)[:, None], slope, tangent[a])
-        walks.before[a[within]], inside[a[within]] = inside.z[a[within]], found[within]
-        polish = reached & (precision < 0.01) & (np.abs(secant - x) < np.abs(stride))
-        found.z[moved] += np.where(polish, side[a] * (secant - x), 0)
-        keep = reached | (within & ((found.noise <= TIE + origin.noise[a]) | ~level))
-        walks.end[a[keep]] = found[keep]
+        for count in range(MOST_STEPS):
+            distance = near + stride
+            here = yield self._request(inside, distance, stride)
+            if self.side * (self._start + self.side * near) > self.quantities.horizon(self.j):
+                here = here._replace(noise=max(here.noise, inside.noise))  # it only grows out here
+            root = self._root(here)
+            secant = _secant(last, (distance, root), target)
+            if here.value > -math.inf:
+                last = distance, root
+                self._tangent = (here.z - inside.z) / (self.side * stride)
 
-        furthest = x + np.minimum(np.maximum(longest[a], np.abs(place) / 10), 4 * stride)
-        x = brackets.propose(a, np.where(level, np.inf, secant), furthest)
-        going = walks.outcome[a] == FAILED
-        a, x = a[going], x[going]
-    walks.outcome[(walks.outcome == FAILED) & (inside.value > top + 1)] = UNBOUNDED
-    return walks
+            if abs(root - target) < CLOSE + min(here.noise, ROUGHLY):
+                self.trail.append(here)
+                return self._close(secant if abs(secant - distance) < stride else distance)
+            if root >= target:
+                far, misses = distance, 0
+            else:
+                self.trail.append(here)
+                if distance >= far:
+                    far = math.inf
+                if far == math.inf and self._has_ended(inside, here, distance, stride, sloped):
+                    return None
+                sloped = sloped or abs(here.value - inside.value) > ROUGHLY
+                inside, near, misses = here, distance, misses + 1
+            if far < math.inf and self._has_overtaken:
+                return self._finish(Outcome.HIGHER)
+
+            if far == math.inf:
+                onward = secant - near if secant > near else math.inf
+                stride = min(onward, GROWTH * stride, self._longest_stride(near))
+            elif far - near < 1e4 * EPSILON * (abs(self._start) + far):
+                return self._close(near)  # on a cliff
+            elif misses == 3:  # `far` may have seemed outside only because its climb began far off
+                stride = far - near
+            elif near < secant < far and (count < 8 or count % 2):
+                stride = secant - near
+            else:
+                stride = (far - near) / 2
+        if far < math.inf:
+            self._close(near)
+
+    @property
+    def has_limit(self) -> bool:
+        """Whether the profile levelled off, rather than falling or rising to the end."""
+        change = self.trail[-1].value - self.trail[-2:][0].value
+        return self.outcome is Outcome.OPEN and abs(change) < 5 * DISTINCT
+
+    @property
+    def limit(self) -> Point:
+        """The point that best stands for the edge: far out, but not yet lost in rounding error."""
+        if not self.has_limit:
+            return self.trail[-1]
+        errors = [abs(a.value - b.value) / 20 + b.noise for a, b in pairwise(self.trail)][-3:]
+        return self.trail[-len(errors) :][int(np.argmin(errors))] if errors else self.trail[-1]
+
+    @property
+    def _has_overtaken(self) -> bool:
+        return any(point.beats(self.top, DISTINCT) for point in self.trail)
+
+    @property
+    def _logarithmic(self) -> bool:
+        return self.quantities.is_logarithmic(self.j)
+
+    def _root(self, point: Point) -> float:
+        """Take the square root of the deviance, which is nearly linear along a profile."""
+        drop = self.top.value - point.value
+        return math.sqrt(2 * drop) if drop > EQUAL else 0.0
+
+    def _first_stride(self) -> float:
+        """Go as far as Wald's interval would, if there is a standard error to go by."""
+        origin = self.origin
+        if origin.ending == Ending.PEAK and origin.basis.shape[1] == len(origin.z):
+            error = np.linalg.norm(self.quantities.normal(origin.z, self.j) @ origin.basis)
+            return min(math.sqrt(2 * min(self.drop, 8)) * float(error), self._longest_stride(0))
+        return 1.0 if self._logarithmic else abs(self._start) / 4 or 1.0
+
+    def _longest_stride(self, distance: float) -> float:
+        if not self._logarithmic:
+            return math.inf
+        position = self._start + self.side * distance
+        return max(LOG_STEP, abs(position) / (4 if self.side * position > 0 else 2))
+
+    def _request(self, inside: Point, distance: float, stride: float) -> Hold:
+        """Start the next climb where the path so far points."""
+        if inside.ending != Ending.PEAK or (stride > LOG_STEP / 2 and self._logarithmic):
+            inside = inside._replace(ending=Ending.UNFINISHED)  # measure the noise again
+        move = self.side * stride * self._tangent
+        start = follow(inside, move, self.quantities.likelihood.logarithmic)
+        return Hold(self.j, self._start + self.side * distance, start)
+
+    def _has_ended(
+        self, before: Point, here: Point, distance: float, stride: float, sloped: bool
+    ) -> bool:
+        """Judge a step into the unknown: has the profile levelled off, or run out of numbers?"""
+        change, noise = here.value - before.value, max(here.noise, before.noise)
+        position, size = self._start + self.side * distance, 1 + abs(self._start)
+        logs = here.z[self.quantities.likelihood.logarithmic]
+        exhausted = np.abs(logs).max(initial=0) > OVERFLOW or distance > size / EPSILON
+        noisy = here.noise > ROUGHLY / NOISE_MARGIN + 100 * self.origin.noise
+        if exhausted or noisy:
+            rising = change > DISTINCT * (stride if self._logarithmic else 1) + NOISE_MARGIN * noise
+            if rising or exhausted:
+                self._finish(Outcome.UNBOUNDED if rising else Outcome.OPEN)
+                return True
+        if change < -DISTINCT and self._has_overtaken:
+            self._finish(Outcome.HIGHER)
+            return True
+
+        # A profile is also level on its way in from an edge, and along one stair of a staircase.
+        if self._logarithmic:
+            beyond = self.side * position > self.quantities.horizon(self.j)
+            final = stride >= LOG_STEP / 2 and (sloped or beyond or noisy)
+        else:
+            final = stride >= size and (sloped or distance > FAR * size or noisy)
+        # Well below the top and well above the cut-off, it matters little just where it ends up.
+        margin = min(self.top.value - here.value, here.value - self.top.value + self.drop)
+        leeway = CLOSE * margin if self.drop < math.inf else 0
+        if final and abs(change) < max(EQUAL / 10, leeway) + NOISE_MARGIN * noise:
+            self._finish(Outcome.OPEN)
+            return True
+        return False
+
+    def _close(self, distance: float) -> None:
+        logs = self.trail[-1].z[self.quantities.likelihood.logarithmic]
+        if np.abs(logs).max(initial=0) > OVERFLOW:  # it is floating point that has ended
+            return self._finish(Outcome.OPEN)
+        self.outcome, self.end = Outcome.CLOSED, self._start + self.side * distance
+
+    def _finish(self, outcome: Outcome) -> None:
+        self.outcome, self.end = outcome, self.side * math.inf
+
+
+def follow(point: Point, move: Array, logarithmic: Array) -> Point:
+    """Move a start along a tangent, but not absurdly far on a log scale."""
+    reach = np.where(logarithmic, np.maximum(np.abs(point.z), 3 * LOG_STEP), np.inf)
+    if point.ending != Ending.PEAK:  # one that is out on a plateau has no reason to go further
+        reach[logarithmic & (point.spread >= LOG_STEP) & (move * point.z > 0)] = 0
+    return point._replace(z=point.z + np.minimum(np.maximum(move, -reach), reach))
+
+
+def _secant(one: tuple[float, float], other: tuple[float, float], target: float) -> float:
+    """Find where the line through two points reaches `target`; NaN if it never does."""
+    (x0, y0), (x1, y1) = one, other
+    return x1 + (target - y1) * (x1 - x0) / (y1 - y0) if y1 != y0 else math.nan
+
+
+def together(walks: Sequence[Walk]) -> None:
+    """Run walks side by side, until all have ended or one shows that the maximum is wrong."""
+    live = [(steps := walk.steps(), next(steps)) for walk in walks]
+    while live and not any(walk.outcome in STOPS for walk in walks):
+        found = walks[0].quantities.maximise([hold for _, hold in live])
+        going = []
+        for (steps, _), point in zip(live, found, strict=True):
+            try:
+                going.append((steps, steps.send(point)))
+            except StopIteration:
+                continue
+        live = going

@@ -10,6 +10,7 @@ from analysis.inference.domains import Array
 from analysis.inference.objective.observations import count_codes
 
 SHORT_TABLE = 200  # distinct values
+FEWEST_CLASSES = 4
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,14 @@ class Classes:
         The values at which each class but the first begins.
     group : ndarray or int
         Each group of rows has its own set of classes.
-    jitter : bool
-        Spread each whole number over the unit above it, so that a cut can fall inside a tie.
+    jitter : float
+        Spread each rounded value over this much above it, so that a cut can fall inside a tie.
     """
 
     cuts: Array
     labels: pd.Index
     group: Array | int = 0
-    jitter: bool = False
+    jitter: float = 0.0
 
     def of(self, values: Array) -> Array:
         """Give the class of each value; the last axis runs over rows."""
@@ -38,22 +39,20 @@ class Classes:
 
     def frequencies(self, samples: Array, rng: np.random.Generator) -> Array:
         """Count the rows of each sample that fall in each class."""
-        values = samples + rng.random(samples.shape) if self.jitter else samples
+        values = samples + self.jitter * rng.random(samples.shape) if self.jitter else samples
         return count_codes(self.of(values), len(self.labels))
 
     @classmethod
-    def by_value(cls, values: Array, expected: Array, parameters: int) -> "Classes":
+    def by_value(cls, values: Array, expected: Array) -> "Classes":
         """Pool neighbouring values until five rows are expected, or one if that leaves too few."""
         total = np.cumsum(expected)
         for enough in (5, 1):
             least = max(enough, total[-1] / 20.5 if len(values) > SHORT_TABLE else 0)
             cuts, used = [], 0.0
-            while (i := total.searchsorted(used + least)) < len(total) and total[-1] - total[
-                i
-            ] >= least:
+            while (i := total.searchsorted(used + least)) < total.searchsorted(total[-1] - least):
                 cuts.append(values[i + 1])
                 used = total[i]
-            if len(cuts) > parameters + 1:
+            if len(cuts) + 1 >= FEWEST_CLASSES:
                 break
         if not cuts:
             labels = ["all"]
@@ -68,16 +67,14 @@ class Classes:
         return cls(np.array(cuts)[:, None], pd.Index(labels))
 
     @classmethod
-    def by_percentile(
-        cls, simulated: Array, parameters: int, rng: np.random.Generator
-    ) -> "Classes":
+    def by_percentile(cls, simulated: Array, jitter: float, rng: np.random.Generator) -> "Classes":
         """Place each row within its own fitted distribution, as covariates require.
 
         Enough rows are also split by their fitted mean, which shows up a curve of the wrong shape.
         """
-        rows, jitter = simulated.shape[1], not (simulated % 1).any()
+        rows = simulated.shape[1]
         groups = ["low ", "middle ", "high "] if rows >= 30 else [""]
-        count = max(min(rows // (4 * len(groups)), 5), (parameters + 1) // len(groups) + 1, 3)
+        count = max(min(rows // (4 * len(groups)), 5), 3)
         shares = np.linspace(0, 1, count + 1)
         cuts = np.quantile(simulated + jitter * rng.random(simulated.shape), shares[1:-1], axis=0)
         labels = [f"{g}{100 * a:.0f}–{b:.0%}" for g in groups for a, b in pairwise(shares)]

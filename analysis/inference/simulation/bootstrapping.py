@@ -1,22 +1,27 @@
 """The bootstrap, by resampling rows or by simulating from the fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.inference.derived import Formula
 from analysis.inference.display import Displayed, Interval, Values, draw
 from analysis.inference.domains import Array
-from analysis.inference.errors import FitError, quietly
-from analysis.inference.objective.observations import count_codes
-from analysis.inference.profiles import critical_root
-from analysis.inference.simulation.replicates import Survey, estimates, in_chunks, refit
+from analysis.inference.errors import FitError, public
+from analysis.inference.intervals import critical_root
+from analysis.inference.modelling import Model
+from analysis.inference.notes import describe
+from analysis.inference.objective.likelihood import Coordinates
+from analysis.inference.objective.observations import Observations, count_codes
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.simulation.refitting import refit
+from analysis.inference.simulation.replicates import Repeat, Survey
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from analysis.inference.fitting import Fit
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,43 +31,74 @@ class Bootstrap(Displayed):
     Attributes
     ----------
     failures : int
-        Replicates that had no maximum or left a parameter undetermined. Those values are NaN.
+        Replicates that had no maximum, or left a parameter undetermined without reaching an edge.
+        Any undetermined value is NaN.
     on_edge : int
         Replicates with an estimate on an edge. These are results, not failures.
     """
 
-    fit: "Fit"
+    model: Model
+    estimate: Values
     parametric: bool
     failures: int
     on_edge: int
-    _values: Array
+    _coordinates: Coordinates
+    _z: Array  # infinite on an edge
+    _near: Array  # the same, with a finite stand-in for each edge
 
     @property
     def estimates(self) -> pd.DataFrame:
         """A row for each replicate and a column for each estimated parameter."""
-        names = self.fit.summit.likelihood.coordinates.names
-        return pd.DataFrame(self._values, columns=names, copy=True)
+        values = self._coordinates.natural(self._z)
+        return pd.DataFrame({name: values[name] for name in self._coordinates.names}, copy=True)
 
     @property
-    @quietly
+    @public
     def se(self) -> Values:
         """The standard deviation of the estimates; NaN if any is infinite."""
         return Values(self.estimates.std().to_dict())
 
-    def interval(self, name: str, level: float = 0.95) -> Interval:
-        """Give the percentile interval of one parameter."""
+    @public
+    def interval(self, name: str | Callable[..., Any], level: float = 0.95) -> Interval:
+        """Give a percentile interval.
+
+        Parameters
+        ----------
+        name : str or callable
+            A parameter, or a function of the parameters as `Fit.derive` takes.
+        level : float
+            The confidence level.
+
+        Returns
+        -------
+        Interval
+            ``(lower, upper)``.
+        """
         critical_root(level)
-        values = self._values[:, self.fit.index(name)]
+        natural = self._coordinates.natural
+        if callable(name):
+            formula = Formula.tried(
+                name, natural(self._near[np.isnan(self._near).any(1).argsort()[:3]])
+            )
+            values = formula(natural(self._z))
+            # Where the formula is ∞ / ∞ at the edges themselves, take its value close to them.
+            values = np.where(np.isnan(values), formula(natural(self._near)), values)
+            values[np.isnan(self._z).all(axis=1)] = np.nan
+        else:
+            self._coordinates.index(name)
+            formula, values = Formula(float, ()), natural(self._z)[name][:, None]
         if np.isnan(values).all():
-            raise FitError(f"No replicate gave an estimate of {name}.")
+            raise FitError(f"No replicate gave an estimate of {getattr(name, '__name__', name)}.")
         # Taking actual replicates, not interpolating between them, copes with infinite ones.
-        ends = np.nanquantile(values, [0.5 - level / 2, 0.5 + level / 2], method="inverted_cdf")
-        return Interval(*ends.tolist())
+        shares = [0.5 - level / 2, 0.5 + level / 2]
+        return Interval(
+            *map(formula.shaped, np.nanquantile(values, shares, 0, method="inverted_cdf"))
+        )
 
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """Give each parameter's estimate, bootstrap standard error and percentile interval."""
         usable = self.estimates.dropna(axis="columns", how="all")
-        rows = {k: (self.fit.estimate[k], self.se[k], *self.interval(k, level)) for k in usable}
+        rows = {k: (self.estimate[k], self.se[k], *self.interval(k, level)) for k in usable}
         return pd.DataFrame.from_dict(rows, "index", columns=["estimate", "se", "lower", "upper"])
 
     @property
@@ -75,13 +111,15 @@ class Bootstrap(Displayed):
         )
         return (edges,) * bool(self.on_edge) + (failed,) * bool(self.failures)
 
-    def plot(self, name: str | None = None, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw the estimates of one parameter; see `analysis.plots.bootstrap`."""
-        return draw("bootstrap", self, name or self.estimates.columns[0], ax=ax, **options)
+    def plot(
+        self, name: str | None = None, ax: "Axes | None" = None, *, level: float = 0.95
+    ) -> "Axes":
+        """Draw the estimates of the parameter `name` on `ax`, with their interval at `level`."""
+        return draw("bootstrap", self, name, level, ax=ax)
 
     def _heading(self) -> str:
         kind = "simulated samples" if self.parametric else "resamples"
-        return f"{self.fit.model.name}: {len(self._values):,} {kind}, with 95% percentile intervals"
+        return f"{self.model.name}: {len(self._z):,} {kind}, with 95% percentile intervals"
 
 
 def _resample(rng: np.random.Generator, frequencies: Array, count: int) -> Array:
@@ -96,34 +134,34 @@ def _resample(rng: np.random.Generator, frequencies: Array, count: int) -> Array
 
 
 def bootstrap(
-    fit: "Fit", replicates: int, seed: int, parametric: bool, n_jobs: int | None
+    maximum: Maximum, observed: Observations, parametric: bool, repeat: Repeat
 ) -> Bootstrap:
     """Do the work of `Fit.bootstrap`."""
-    summit, likelihood = fit.summit, fit.summit.likelihood
-    if not fit.k:
+    likelihood, frequencies = maximum.likelihood, maximum.likelihood.weights[0]
+    if not len(maximum.z):
         raise ValueError("Every parameter is fixed, so there is nothing to bootstrap.")
-    if fit.status == "unidentified":
-        raise FitError(f"An unidentified fit cannot be bootstrapped. {fit.notes[0]}")
-    survey = Survey.like(fit.observed, summit) if parametric else None
-    frequencies = likelihood.weights[0]
+    if maximum.unidentified.any():
+        raise FitError(f"An unidentified fit cannot be bootstrapped. {next(describe(maximum))}")
+    survey = Survey.like(observed, maximum) if parametric else None
     if not parametric and not likelihood.caller.rowwise:
         raise ValueError(
-            f"{fit.model.name} looks across rows or returns their sum, so resampling rows would "
-            "change what it means. Use parametric=True, or return each row's own log-density."
+            f"{likelihood.model.name} looks across rows or returns their sum, so resampling rows "
+            "would change what it means. Use parametric=True, or return each row's own log-density."
         )
-    if not parametric and ((frequencies % 1).any() or fit.n < 2):
+    if not parametric and ((frequencies % 1).any() or frequencies.sum() < 2):
         raise ValueError("Resampling needs two or more whole observations. Use parametric=True.")
 
-    def work(rng: np.random.Generator, count: int) -> tuple[Array, int]:
+    def work(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
         if survey:
-            samples = survey.likelihood(survey.draw(rng, count), summit)
+            samples = survey.likelihood(survey.draw(rng, count), maximum)
         else:
             samples = replace(likelihood, weights=_resample(rng, frequencies.astype(int), count))
-        verdict = refit(summit, samples)
-        on_edge = int((np.isinf(verdict.z).any(axis=1) & ~verdict.failed).sum())
-        return np.column_stack(list(estimates(samples, verdict).values())), on_edge
+        refits = refit(maximum, samples)
+        return refits.z, np.where(np.isnan(refits.points.value)[:, None], np.nan, refits.points.z)
 
-    width = survey.width if survey else len(frequencies)
-    values, on_edge = zip(*in_chunks(work, width, replicates, seed, n_jobs), strict=True)
-    joined = np.vstack(values)
-    return Bootstrap(fit, parametric, int(np.isnan(joined).any(axis=1).sum()), sum(on_edge), joined)
+    chunks = repeat.run(work, survey.width if survey else len(frequencies))
+    z, near = map(np.vstack, zip(*chunks, strict=True))
+    on_edge = np.isinf(z).any(axis=1)
+    counts = int((np.isnan(z).any(axis=1) & ~on_edge).sum()), int(on_edge.sum())
+    estimate = Values(maximum.estimate)
+    return Bootstrap(likelihood.model, estimate, parametric, *counts, maximum.coordinates, z, near)

@@ -1,44 +1,55 @@
-"""Goodness of fit: Pearson's statistic, judged against samples simulated from the fit.
+"""The fit check: several ways in which data can differ from a model, and one p-value for all.
 
-A fitted model matches its own data better than it would new data, so each simulated sample is
-compared with its own fit. For a short table of counts that is a full refit. Otherwise it is a
-first-order one: the part of the frequencies that the sample's score predicts is taken out.
+Each statistic is computed for the real sample and for samples simulated from the fit, less what a
+refit would take out. The smallest of their p-values is then judged against the simulated samples'
+own smallest, so that a true model fails 5% of the time however many things are looked at.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.inference.display import Displayed, draw
+from analysis.inference.display import Displayed, Values, draw, frozen
 from analysis.inference.domains import Array
-from analysis.inference.objective.observations import Observations, tally
-from analysis.inference.optimiser.summit import Summit
-from analysis.inference.significance import simulated_pvalue
-from analysis.inference.simulation.binning import SHORT_TABLE, Classes
-from analysis.inference.simulation.replicates import Survey, count_distribution, in_chunks, refit
+from analysis.inference.modelling import Model
+from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.simulation.replicates import Repeat
+from analysis.inference.simulation.summaries import Summaries, summarise
+from analysis.inference.simulation.symptoms import Refitter, most_extreme, tail_shares
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from analysis.inference.fitting import Fit
-
-
-MOST_SIMULATED_ROWS = 5_000
-Repeat = Callable[..., list[Any]]  # `in_chunks`, given everything but the work and its width
-Comparison = tuple[Classes, Array, Array, Array]  # observed, expected and simulated statistics
+LEVEL = 0.05  # at which the notes say what failed
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class GoodnessOfFit(Displayed):
-    """Observed against expected frequencies. A small `pvalue` means that the model fits badly."""
+    """How well a model describes its data.
 
-    fit: "Fit"
-    statistic: float
+    Attributes
+    ----------
+    pvalue : float
+        For all the checks together. A small one means that the model fits badly.
+    checks : mapping
+        The p-value of each check by itself. With several, one is often small by chance.
+    dispersion : float
+        ĉ: the variance of the data about the fit, as a multiple of what the model expects.
+    statistic, simulated : float, ndarray
+        Pearson's statistic for the classes in `table`, and its value in each simulated sample.
+    notes : tuple of str
+        What failed, in words.
+    """
+
+    model: Model
     pvalue: float
+    checks: Values
+    dispersion: float
+    statistic: float
     simulated: Array
     notes: tuple[str, ...]
     _table: pd.DataFrame
@@ -47,128 +58,82 @@ class GoodnessOfFit(Displayed):
         """Give the observed and expected frequency of each class of response."""
         return self._table.copy()
 
-    def plot(self, ax: "Axes | None" = None, **options: Any) -> "Axes":
-        """Draw observed against expected; see `analysis.plots.goodness_of_fit`."""
-        return draw("goodness_of_fit", self, ax=ax, **options)
+    def plot(self, ax: "Axes | None" = None, *, xlabel: str | None = None) -> "Axes":
+        """Draw observed against expected frequencies on `ax`, with `xlabel` under the classes."""
+        return draw("goodness_of_fit", self, xlabel, ax=ax)
 
     def _heading(self) -> str:
         return (
-            f"{self.fit.model.name}: Pearson's statistic {self.statistic:.2f}, "
-            f"p = {self.pvalue:.3f} from {len(self.simulated):,} simulated samples"
+            f"{self.model.name}: fit check p = {self.pvalue:.3f} from {len(self.simulated):,} "
+            f"simulated samples, ĉ = {self.dispersion:.2f}"
         )
 
 
-def _pearson(observed: Array, expected: Array) -> Array:
-    return ((observed - expected) ** 2 / np.maximum(expected, 1e-12)).sum(axis=-1)
-
-
-def _score_points(summit: Summit) -> Array:
-    """Step a little each way along every direction in which a refit could move."""
-    point = summit.point
-    for j in np.flatnonzero(summit.verdict.edge[0]):
-        point = point.pinned(np.array([j]))[0]
-    return point.z + 0.01 * np.vstack([point.basis[0].T, -point.basis[0].T])
-
-
-def _scores(values: Array) -> Array:
-    """Turn log-likelihoods at the score points, on the last axis, into differences."""
-    up, down = np.split(values, 2, axis=-1)
-    return np.nan_to_num(up - down, nan=0, posinf=0, neginf=0)
-
-
-def _first_order(frequencies: Array, scores: Array, expected: Array) -> tuple[Array, Array]:
-    """Return how scores move the expected frequencies, and each sample's statistic."""
-    shift = np.linalg.lstsq(scores, frequencies - expected, rcond=1e-6)[0]
-    return shift, _pearson(frequencies - scores @ shift, expected)
-
-
-def _from_distribution(fit: "Fit", counts: Array, mass: Array, repeat: Repeat) -> Comparison:
-    """Compare with a distribution of counts that can be listed in full."""
-    summit, likelihood, n = fit.summit, fit.summit.likelihood, int(fit.n)
-    classes = Classes.by_value(counts, n * mass, fit.k)
-    size, place = len(classes.labels), classes.of(counts)
-    observed = np.bincount(
-        classes.of(likelihood.columns[fit.model.response]), likelihood.weights[0], size
-    )
-    expected = np.bincount(place, n * mass, size)
-    every = replace(likelihood, columns={fit.model.response: counts}, weights=mass[None])
-
-    if len(counts) <= SHORT_TABLE:
-        member, survey = np.eye(size)[place], Survey(fit.model, {}, n, {}, (counts, mass))
-
-        def refitted(rng: np.random.Generator, count: int) -> Array:
-            drawn = survey.draw(rng, count)
-            verdict = refit(summit, survey.likelihood(drawn, summit))
-            fitted = n * np.nan_to_num(np.exp(every.terms(verdict.points.z))) @ member
-            fitted[:, -1] = n - fitted[:, :-1].sum(axis=1)
-            return np.where(verdict.failed, np.nan, _pearson(drawn @ member, fitted))
-
-        return classes, observed, expected, np.concatenate(repeat(refitted, len(counts)))
-
-    # Draw narrow groups of counts, each with its mean score: the cost is the same for any n.
-    shares = np.concatenate([np.linspace(0, 0.99, 100), 1 - np.geomspace(0.01, 1e-6, 30)])
-    firsts = np.union1d(mass.cumsum().searchsorted(shares), counts.searchsorted(classes.cuts))
-    chance, points = np.add.reduceat(mass, firsts), _score_points(summit)
-    terms = np.array([every.terms(z[None]) for z in points]).reshape(len(points), len(counts))
-    score = np.add.reduceat(_scores(terms.T) * mass[:, None], firsts) / chance[:, None]
-    drawn = np.vstack(repeat(lambda rng, count: rng.multinomial(n, chance, count), len(chance)))
-    frequencies, scores = drawn @ np.eye(size)[place[firsts]], (drawn - n * chance) @ score
-    return classes, observed, expected, _first_order(frequencies, scores, expected)[1]
-
-
-def _from_simulator(fit: "Fit", rng: np.random.Generator, repeat: Repeat) -> Comparison:
-    """Compare with what the simulator produces, which works for any model."""
-    summit, rows = fit.summit, fit.observed
-    if fit.n > MOST_SIMULATED_ROWS and summit.likelihood.caller.rowwise:
-        kept = rng.choice(int(fit.n), MOST_SIMULATED_ROWS, replace=False)
-        rows = Observations(rows.columns)[rows.frequencies.cumsum().searchsorted(kept, "right")]
-    rows = rows.expanded()
-    if (responses := rows.columns[fit.model.response]).ndim > 1:
-        raise ValueError("The fit check needs one response in each row.")
-    survey = replace(Survey.like(rows, summit), distribution=None)
-    if survey.covariates:
-        classes = Classes.by_percentile(survey.draw(rng, 300), fit.k, rng)
-    else:
-        values, often = tally(survey.draw(rng, 1 + 20_000 // survey.n).ravel())
-        classes = Classes.by_value(values, often * survey.n / often.sum(), fit.k)
-    points = _score_points(summit)
-
-    def summarise(drawn: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        z = np.broadcast_to(points, (len(drawn), *points.shape))
-        values = survey.likelihood(drawn, summit)(z, np.arange(len(drawn)))
-        return classes.frequencies(drawn, rng), _scores(values)
-
-    chunks = repeat(lambda rng, count: summarise(survey.draw(rng, count), rng), survey.n)
-    frequencies, scores = map(np.vstack, zip(*chunks, strict=True))
-    (observed,), (score,) = summarise(responses[None].astype(float), rng)
-    expected, centre = frequencies.mean(axis=0), scores.mean(axis=0)
-    shift, simulated = _first_order(frequencies, scores - centre, expected)
-    return classes, observed, expected + (score - centre) @ shift, simulated
-
-
-def check(fit: "Fit", replicates: int, seed: int, n_jobs: int | None) -> GoodnessOfFit:
+def check(maximum: Maximum, observed: Observations, repeat: Repeat) -> GoodnessOfFit:
     """Do the work of `Fit.goodness_of_fit`."""
-    if replicates < 99:
-        raise ValueError(f"A fit check needs 99 replicates or more, not {replicates}.")
-    likelihood = fit.summit.likelihood
-    repeat = partial(in_chunks, replicates=replicates, seed=seed, n_jobs=n_jobs)
-    whole = not (likelihood.columns[fit.model.response].astype(float) % 1).any()
-    values = likelihood.coordinates.natural(fit.summit.point.z[0])
-    if whole and fit.model.simulator and len(likelihood.columns) == 1:  # or rounded measurements?
-        whole = not (fit.model.draw(np.random.default_rng(0), 1, 9, values) * 1.0 % 1).any()
-    if whole and (found := count_distribution(likelihood.caller, values)):
-        classes, observed, expected, simulated = _from_distribution(fit, *found, repeat)
-    else:
-        rng = np.random.default_rng(seed)
-        classes, observed, expected, simulated = _from_simulator(fit, rng, repeat)
-    varies = not classes.jitter or likelihood.columns[fit.model.response].any()
-    statistic, notes = float(_pearson(observed, expected)), []
-    pvalue = simulated_pvalue(statistic, simulated)
-    if len(observed) <= fit.k + 1 or len(observed) > observed.sum() or not varies:
+    if repeat.replicates < 99:
+        raise ValueError(f"A fit check needs 99 replicates or more, not {repeat.replicates}.")
+    summaries = summarise(maximum, observed, repeat)
+    sums, refitter = summaries.sums, Refitter.of(summaries.sums["scores"])
+    frequencies = sums["frequencies"]
+    expected = (
+        summaries.expected if summaries.expected is not None else refitter.predicted(frequencies)[0]
+    )
+    gaps = frequencies - refitter.predicted(frequencies)
+    pearson = (gaps**2 / np.maximum(expected, 1e-12)).sum(axis=1)
+    statistic = float(((frequencies[0] - expected) ** 2 / np.maximum(expected, 1e-12)).sum())
+
+    statistics = {
+        "dispersion": np.abs(refitter.left(sums["squares"])[:, 0]),
+        "extreme row": sums["surprise"][:, 0],
+        "shape": pearson * refitter.left(frequencies).any(),
+        "zeros": np.abs(refitter.left(sums["zeros"])[:, 0]),
+    }
+    along = {name: refitter.distance(x) for name, x in sums.items() if " along " in name}
+    statistics, along = (
+        {k: x for k, x in each.items() if x.std() > 0} for each in (statistics, along)
+    )
+    combined = dict(statistics)
+    for kind in ("pattern", "spread"):  # many covariates count as one check, not to drown the rest
+        if family := {name: x for name, x in along.items() if name.startswith(kind)}:
+            combined[kind] = most_extreme(family)
+    checks = Values({name: tail_shares(x)[0] for name, x in (statistics | along).items()})
+
+    rows, notes = frequencies[0].sum(), list(summaries.notes)
+    dispersion = float(sums["squares"][0, 0] / max(rows - maximum.rank, 1))
+    if combined.keys() <= {"extreme row"} or rows <= maximum.rank + 2 or not dispersion:
         pvalue = np.nan
         notes.append("The data fall into too few classes to check the fit, so there is no p-value.")
-    if observed.sum() < fit.n - 1:
-        notes.append(f"The check uses a random {observed.sum():,.0f} of the {fit.n:,} rows.")
-    simulated.setflags(write=False)
-    table = pd.DataFrame({"observed": observed.astype(int), "expected": expected}, classes.labels)
-    return GoodnessOfFit(fit, statistic, pvalue, simulated, tuple(notes), table)
+    elif (pvalue := float(tail_shares(most_extreme(combined))[0])) <= LEVEL:
+        notes = [*_failures(checks, summaries, refitter, dispersion), *notes]
+    table = pd.DataFrame(
+        {"observed": frequencies[0].astype(int), "expected": expected}, summaries.classes.labels
+    )
+    model = maximum.likelihood.model
+    return GoodnessOfFit(
+        model, pvalue, checks, dispersion, statistic, frozen(pearson[1:]), tuple(notes), table
+    )
+
+
+def _failures(
+    checks: Mapping[str, float], summaries: Summaries, refitter: Refitter, dispersion: float
+) -> Iterator[str]:
+    """Say in words which checks failed, the worst first."""
+    sums = summaries.sums
+    zeros, usual = sums["zeros"][0, 0], refitter.predicted(sums["zeros"])[0, 0]
+    more = refitter.left(sums["squares"])[0, 0] > 0
+    words = {
+        "dispersion": f"The data vary {'more' if more else 'less'} than the model allows: ĉ = {dispersion:.2f}, where it expects 1.",
+        "extreme row": f"One row is too extreme for the model: row {summaries.oddest_row} ({summaries.oddest:g}), counting from 0.",
+        "shape": "The distribution has the wrong shape: compare observed with expected.",
+        "zeros": f"There are {zeros:,.0f} zeros, where the model expects about {usual:,.0f}.",
+    }
+    for name in sorted(checks, key=checks.__getitem__):
+        if checks[name] <= max(LEVEL / 2, min(checks.values())):
+            kind, _, covariate = name.partition(" along ")
+            if kind == "pattern":
+                yield f"The residuals show a pattern along {covariate}: the curve has the wrong form."
+            elif kind == "spread":
+                yield f"The spread of the residuals changes along {covariate}."
+            else:
+                yield words[name]

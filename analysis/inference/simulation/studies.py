@@ -1,7 +1,7 @@
 """Simulation studies of how well candidate models recover a known truth."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,18 +10,16 @@ import pandas as pd
 from analysis.inference.comparison import labels
 from analysis.inference.display import Displayed, Values, draw
 from analysis.inference.domains import Array
-from analysis.inference.errors import FitError, listed, quietly
-from analysis.inference.fitting import fit
+from analysis.inference.errors import FitError, listed, public
+from analysis.inference.intervals import critical_root, is_wald
 from analysis.inference.modelling import Model
-from analysis.inference.objective.calling import Caller
 from analysis.inference.objective.likelihood import Likelihood
-from analysis.inference.optimiser.diagnosis import Diagnosis
-from analysis.inference.optimiser.newton import PEAK
-from analysis.inference.optimiser.search import maximise_holding
-from analysis.inference.optimiser.summit import Summit
-from analysis.inference.profiles import critical_root, free_value, is_wald
-from analysis.inference.significance import tail_probability
-from analysis.inference.simulation.replicates import TOLERANCE, Survey, estimates, in_chunks, refit
+from analysis.inference.optimiser.maximum import Maximum
+from analysis.inference.optimiser.points import Ending
+from analysis.inference.preparing import maximise, observe
+from analysis.inference.significance import ratio_statistic, tail_probability, wald_statistic
+from analysis.inference.simulation.refitting import Refits, refit
+from analysis.inference.simulation.replicates import Repeat, Survey
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,11 +56,9 @@ class Study(Displayed):
         """
         return self._table.copy()
 
-    def plot(
-        self, parameter: str | None = None, ax: "Axes | None" = None, **options: Any
-    ) -> "Axes":
-        """Draw each candidate's estimates against the truth; see `analysis.plots.study`."""
-        return draw("study", self, parameter, ax=ax, **options)
+    def plot(self, parameter: str | None = None, ax: "Axes | None" = None) -> "Axes":
+        """Draw each candidate's estimates of one `parameter` against the truth, on `ax`."""
+        return draw("study", self, parameter, ax=ax)
 
     def _heading(self) -> str:
         truth = listed(f"{name} = {value:g}" for name, value in self.truth.items())
@@ -78,40 +74,40 @@ class Study(Displayed):
         return shown.rename_axis([None, None]), (f"Largest Monte Carlo errors: {largest}.",)
 
 
-def _pilot(survey: Survey, candidate: Model, seed: int) -> Summit:
+def _pilot(survey: Survey, candidate: Model, seed: int) -> Maximum:
     """Fit one sample with every check, to learn how to call the candidate and where to start."""
     rng, failures = np.random.default_rng(seed), []
-    for drawn in (survey.draw(rng, 1)[0] for _ in range(20)):
+    for _ in range(20):
+        data = survey.simulator.covariates | {candidate.response: survey.simulator.draw(rng, 1)[0]}
         try:
-            return fit(candidate, survey.covariates | {candidate.response: drawn}).summit
+            return maximise(candidate, observe(candidate, data, None), {}, {}, data)
         except FitError as error:
             failures.append(error)
     raise FitError(f"{candidate.name} failed on each of 20 trial samples. {failures[0]}")
 
 
-def _pvalues(
-    pilot: Summit, samples: Likelihood, verdict: Diagnosis, null: Mapping[str, float], wald: bool
-) -> Array:
-    """Test `null` in every sample; NaN where Wald's test has no standard error to use."""
-    coordinates, points = samples.coordinates, verdict.points
-    index = [coordinates.names.index(name) for name in null]
-    if wald:
-        values = coordinates.natural(points.z)
-        gap = np.column_stack([values[name] - null[name] for name in null])
-        slopes = [
-            coordinates.domains[k].slope(points.z[:, j]) for k, j in zip(null, index, strict=True)
-        ]
-        gap /= np.column_stack([np.broadcast_to(slope, len(gap)) for slope in slopes])
-        basis = points.basis[:, index]
-        statistic = np.einsum("si,sij,sj->s", gap, np.linalg.pinv(basis @ basis.mT), gap)
-        return np.where(points.ending == PEAK, tail_probability(statistic, len(null), 0), np.nan)
-    held = {j: free_value(pilot, k, null[k]) for k, j in zip(null, index, strict=True)}
-    starts = (
-        [points, *pilot.restarts(points.sample)] if len(null) < len(coordinates.names) else [points]
-    )
-    under_null = maximise_holding(samples, starts, held, TOLERANCE)
-    statistic = np.maximum(2 * (points.value - under_null.value) - 1e-6, 0)
-    return tail_probability(statistic, len(null), len(coordinates.model.on_edges(null)))
+@dataclass(frozen=True)
+class _Null:
+    """A hypothesis to test in every sample, with the pilot's maximum under it for a start."""
+
+    values: Mapping[str, float]
+    held: Maximum | None
+    wald: bool
+
+    def statistics(self, samples: Likelihood, refits: Refits) -> Array:
+        """Test in every sample; NaN where Wald's test has no standard error to use."""
+        coordinates, points = samples.coordinates, refits.points
+        estimates = coordinates.natural(refits.z)
+        gap = np.column_stack([estimates[name] - x for name, x in self.values.items()])
+        if self.wald:
+            basis = coordinates.slopes(points.z)[:, :, None] * points.basis
+            basis = basis[:, [coordinates.index(name) for name in self.values]]
+            statistic = wald_statistic(gap, basis / points.bend[:, None] @ basis.mT)
+            return np.where(points.ending == Ending.PEAK, statistic, np.nan)
+        if self.held is None:  # an edge that only a sample lying wholly on it allows
+            return np.where((np.nan_to_num(gap) == 0).all(axis=1), 0, np.inf)
+        under_null = refit(self.held, replace(samples, coordinates=self.held.coordinates))
+        return ratio_statistic(points, under_null.points)
 
 
 def _with_error(name: str, values: Array) -> dict[str, float]:
@@ -137,7 +133,7 @@ def _summarise(result: pd.DataFrame, candidate: Model, name: str, truth: float) 
     }
 
 
-@quietly
+@public
 def study(
     model: Model,
     truth: Mapping[str, float],
@@ -190,34 +186,41 @@ def study(
     critical_root(level)
     if null and not any(null.keys() <= c.domains.keys() and c.checked(null) for c in candidates):
         raise ValueError(f"No candidate has {listed(null)}, so the null cannot be tested.")
-    survey = Survey(model, truth, *model.design(n, data))
+    survey = Survey.of(model, *model.design(n, data), truth)
     pilots = [_pilot(survey, candidate, seed) for candidate in candidates]
-    if all(pilot.likelihood.caller.rowwise for pilot in pilots):
-        survey = survey.tabulated(Caller(model, broadcasts=True, rowwise=True))
+    if not all(pilot.likelihood.caller.rowwise for pilot in pilots):
+        survey = replace(survey, distribution=None)
 
-    def assess(pilot: Summit, drawn: Array) -> pd.DataFrame:
+    # An interval covers the truth exactly when a test of the truth does not reject it.
+    hypotheses = {f"covers {name}": {name: truth[name]} for name in assessed} | {"rejects": null}
+    tests = [
+        {
+            label: _Null(values, None if wald else pilot.holding(values), wald)
+            for label, values in hypotheses.items()
+            if values and values.keys() <= pilot.coordinates.domains.keys()
+        }
+        for pilot in pilots
+    ]
+
+    def assess(pilot: Maximum, nulls: Mapping[str, _Null], drawn: Array) -> pd.DataFrame:
         samples = survey.likelihood(drawn, pilot)
-        verdict = refit(pilot, samples)
-        columns = estimates(samples, verdict)
-        testable = null and null.keys() <= columns.keys()
-        for name in [name for name in assessed if name in columns]:
-            domain = samples.coordinates.domains[name]
-            p = _pvalues(pilot, samples, verdict, {name: truth[name]}, wald)
-            # An interval uses the plain χ² cut-off even at an edge, where a test would halve p.
-            on_edge = truth[name] in (domain.lower, domain.upper) and not wald
-            columns[f"covers {name}"] = p * (1 + on_edge) >= 1 - level
-        columns["rejects"] = (
-            _pvalues(pilot, samples, verdict, null, wald) < 1 - level if testable else np.nan  # type: ignore[assignment]
-        )
-        return pd.DataFrame(
-            columns | {"loglik": np.where(verdict.failed, np.nan, verdict.points.value)}
-        )
+        refits = refit(pilot, samples)
+        columns: dict[str, Any] = pilot.coordinates.natural(refits.z)
+        columns |= {"loglik": refits.points.value, "rejects": np.nan}
+        for label, test in nulls.items():
+            statistic, df = test.statistics(samples, refits), len(test.values)
+            if label == "rejects":
+                edges = 0 if wald else len(samples.model.on_edges(null))
+                columns[label] = tail_probability(statistic, df, edges) < 1 - level
+            else:
+                columns[label] = statistic <= critical_root(level) ** 2
+        return pd.DataFrame(columns)
 
     def work(rng: np.random.Generator, count: int) -> list[pd.DataFrame]:
         drawn = survey.draw(rng, count)
-        return [assess(pilot, drawn) for pilot in pilots]
+        return [assess(*each, drawn) for each in zip(pilots, tests, strict=True)]
 
-    chunks = in_chunks(work, survey.width, replicates, seed, n_jobs)
+    chunks = Repeat(replicates, seed, n_jobs).run(work, survey.width)
     results = [pd.concat(parts, ignore_index=True) for parts in zip(*chunks, strict=True)]
     scores = np.array(
         [r["loglik"] - len(c.domains) for r, c in zip(results, candidates, strict=True)]
@@ -235,4 +238,4 @@ def study(
     columns = [f"{name}{suffix}" for name in MEASURES for suffix in ("", "_mcse")]
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["model", "parameter"])
     table = table.reindex(columns=[*columns, "at_lower_edge", "at_upper_edge", "failures"])
-    return Study(model, Values(truth), survey.n, int(replicates), level, table, kept)
+    return Study(model, Values(truth), survey.simulator.n, int(replicates), level, table, kept)

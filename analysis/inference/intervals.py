@@ -1,0 +1,66 @@
+"""Profile intervals: the plausible values at a confidence level."""
+
+from collections.abc import Sequence
+
+from scipy.special import ndtri
+
+from analysis.inference.display import Interval
+from analysis.inference.errors import FitError
+from analysis.inference.optimiser.maximum import USUAL_DROP, Maximum
+from analysis.inference.optimiser.regions import Regions
+from analysis.inference.optimiser.tolerances import ROUGHLY
+from analysis.inference.optimiser.walking import Outcome, Parameters
+
+FEW_PARAMETERS = 8  # up to this many are walked side by side, which costs little more than one
+
+
+def critical_root(level: float) -> float:
+    """Return 1.96 for a level of 0.95: the normal quantile, and the root of the χ² cut-off."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, but is {level}.")
+    return float(ndtri(0.5 + level / 2))
+
+
+def is_wald(method: str, *others: str) -> bool:
+    """Tell whether `method` is Wald's, refusing a name that is not on offer."""
+    if method not in ("wald", *others):
+        raise ValueError(f"method must be one of {(*others, 'wald')}, but is {method!r}.")
+    return method == "wald"
+
+
+def explored(regions: Regions, which: Sequence[int], doubtful: bool) -> Regions:
+    """Walk some profiles, and refuse the result if it contradicts the fit."""
+    higher = regions.explore(which, doubtful).higher
+    if higher and higher.assured > regions.top.value + ROUGHLY:
+        start = regions.quantities.likelihood.coordinates.describe(higher.z)
+        raise FitError(
+            f"A profile rises above the fit, at {start}. Fit again from there. If the likelihood "
+            "is unbounded or invalid there, narrow the domains to rule it out."
+        )
+    return regions
+
+
+def plausible(maximum: Maximum, j: int, level: float) -> Regions:
+    """Walk the profile of one parameter, along with any others that may inform it."""
+    drop, size = critical_root(level) ** 2 / 2, len(maximum.point.z)
+    if maximum.regions and drop == USUAL_DROP:
+        return maximum.regions
+    which = range(size) if size <= FEW_PARAMETERS else range(j, j + 1)
+    if (drop, which) not in maximum.cache:
+        regions = maximum.unexplored(Parameters(maximum.likelihood), drop, maximum.others)
+        maximum.cache[drop, which] = explored(regions, which, bool(maximum.others))
+    return maximum.cache[drop, which]
+
+
+def ends(regions: Regions, j: int) -> tuple[float, float]:
+    """Give the lowest and the highest plausible position of a quantity."""
+    if any(walk.outcome is Outcome.UNDECIDED for walk in regions.walks if walk.j == j):
+        raise FitError("The search for an end of the interval failed. Plot the profile.")
+    pieces = regions.pieces(j)
+    return pieces[0][0], pieces[-1][1]
+
+
+def profile_interval(maximum: Maximum, name: str, level: float) -> Interval:
+    """Give one parameter's interval on the natural scale."""
+    j, domain = maximum.coordinates.index(name), maximum.coordinates.domains[name]
+    return Interval(*(float(domain.natural(x)) for x in ends(plausible(maximum, j, level), j)))

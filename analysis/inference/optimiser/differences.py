@@ -1,0 +1,129 @@
+"""Slopes, curvatures and rounding error, by finite differences along a basis."""
+
+from enum import Enum, auto
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from analysis.inference.domains import Array
+from analysis.inference.optimiser.points import Ending, Objective, Point, Points
+from analysis.inference.optimiser.tolerances import EPSILON, ROUGHLY
+
+# Over a very short distance, what a parabola leaves unexplained is rounding error alone.
+PROBES = np.array([-2.3, -1.2, -0.5, 0.7, 1.6, 2.1])
+_PARABOLA = np.vander(PROBES, 3)[:, :2]
+UNEXPLAINED = np.eye(len(PROBES)) - _PARABOLA @ np.linalg.pinv(_PARABOLA)
+
+
+class Stencil(Enum):
+    """Which points are used for differences."""
+
+    AXES = auto()  # no cross terms: enough while the basis still suits the surface
+    FULL = auto()
+    FINE = auto()  # twice the work, for sharply curved valleys
+
+
+@cache
+def _stencil(directions: int, kind: Stencil) -> tuple[Array, Array, Array]:
+    """Return the offsets, with 0 first, and the two directions of each cross term."""
+    pairs = [] if kind is Stencil.AXES else list(combinations(range(directions), 2))
+    i, j = np.array(pairs, dtype=int).reshape(-1, 2).T
+    unit = np.eye(directions)
+    forward = np.vstack([unit, unit[i] + unit[j]])
+    return np.vstack([np.zeros(directions), forward, -forward]), i, j
+
+
+def spacing(noise: Array | float) -> Array:
+    """Choose the difference step, in standard errors, that balances rounding against bias."""
+    return np.minimum(3 * (noise + 4 * EPSILON) ** 0.25, 0.5)
+
+
+def differences(
+    objective: Objective, here: Points, samples: Array, h: Array, kind: Stencil, probe: bool = False
+) -> tuple[Array, Array, Array, Array]:
+    """Return the value, gradient, negative Hessian and noise, which is measured if `probe`."""
+    if kind is Stencil.FINE:  # Richardson: a second stencil, half as wide, cancels the error in h²
+        value, *wide, noise = differences(objective, here, samples, h, Stencil.FULL, probe)
+        _, *narrow, _ = differences(objective, here, samples, h / 2, Stencil.FULL)
+        gradient, curvature = ((4 * a - b) / 3 for a, b in zip(narrow, wide, strict=True))
+        return value, gradient, curvature, noise
+
+    count, size, directions = here.basis.shape
+    offsets, i, j = _stencil(directions, kind)
+    steps = here.basis * h[:, None, None]
+    moves = (steps.reshape(count * size, directions) @ offsets.T).reshape(count, size, len(offsets))
+    if probe:
+        tiny = 0.001 * steps.sum(axis=2)  # a held coordinate must be shaken too
+        least = np.where(objective.logarithmic & (tiny == 0), 1e-9, 4 * EPSILON * np.abs(here.z))
+        tiny = np.where(np.abs(tiny) > least, tiny, least)
+        moves = np.concatenate([moves, tiny[:, :, None] * PROBES], axis=2)
+    values = objective((here.z[:, :, None] + moves).mT, samples)
+    value, change = values[:, 0], values[:, 1:] - values[:, :1]
+
+    noise = np.abs(change[:, -len(PROBES) :] @ UNEXPLAINED).max(axis=1) if probe else here.noise
+    noise = np.maximum(noise, EPSILON * (1 + np.abs(value)))
+    half = len(offsets) // 2
+    up, down = change[:, :half], change[:, half : 2 * half]
+    gradient = (up - down)[:, :directions] / (2 * h[:, None])
+    second = (up + down) / -(h * h)[:, None]
+    curvature = np.zeros((count, directions, directions))
+    curvature.reshape(count, -1)[:, :: directions + 1] = second[:, :directions]
+    if len(i):
+        cross = (second[:, directions:] - second[:, i] - second[:, j]) / 2
+        curvature[:, i, j] = curvature[:, j, i] = cross
+    return value, gradient, curvature, np.where(noise < np.inf, noise, 0)
+
+
+def stair_height(objective: Objective, z: Array, j: Array, samples: Array) -> Array:
+    """Find the least change that coordinate ``j[i]`` can make at ``z[i]``; 0 if it is smooth.
+
+    Far out, ``1 + e^z`` keeps few digits of ``e^z``, and a formula becomes a staircase. One stair
+    looks perfectly smooth, so this is rounding error that short differences cannot see.
+    """
+    nudges = np.append(0, np.geomspace(1e-10, 1, 11)) * -np.sign(z[np.arange(len(z)), j, None])
+    values = objective(z[:, None] + nudges[:, :, None] * np.eye(z.shape[1])[j, None], samples)
+    change = np.nan_to_num(np.abs(values[:, 1:] - values[:, :1]), posinf=0)
+    return change[np.arange(len(z)), (change > 0).argmax(axis=1)] * (change[:, 0] == 0)
+
+
+def bend_at(objective: Objective, peaks: Points, samples: Array, distance: Array) -> Array:
+    """Compare the drop at a distance each way along every direction with the quadratic's."""
+    moves = peaks.basis.mT * distance[:, None, None]
+    values = objective(peaks.z[:, None] + np.concatenate([moves, -moves], axis=1), samples)
+    drops = (peaks.value[:, None] - values).reshape(len(samples), 2, -1)
+    return drops / (peaks.bend * distance[:, None] ** 2 / 2)[:, None]
+
+
+def is_smooth(objective: Objective, peaks: Points, samples: Array, within: float) -> Array:
+    """Tell true peaks from corners, ridges and slopes, whose curvature changes with the step."""
+    ratio = bend_at(objective, peaks, samples, 8 * spacing(peaks.noise))
+    steady = np.abs((ratio[:, 0] + ratio[:, 1]) / 2 - 1) < within
+    level = np.abs(ratio[:, 0] - ratio[:, 1]) < 100 * within
+    return (peaks.ending == Ending.PEAK) & (steady & level).all(axis=1)
+
+
+def covariance(objective: Objective, peak: Point) -> Array | None:
+    """Invert the curvature of a peak; None if it has none that holds over a range of steps."""
+    points, first = Points.of([peak]), np.zeros(1, dtype=int)
+    if is_smooth(objective, points, first, ROUGHLY)[0]:
+        return peak.basis / peak.bend @ peak.basis.T
+    # In a curved valley the curvature changes with the least step off its floor, so step twice.
+    h = spacing(peak.noise) * 2.0 ** np.arange(-5, 7)
+    for _ in range(2):
+        many = Points.copies(peak, len(h))
+        _, slopes, curves, _ = differences(objective, many, first.repeat(len(h)), h, Stencil.FINE)
+        doubts = {
+            k: np.abs(np.linalg.eigvals(np.linalg.solve(curves[k], curves[k + 1])) - 1).max()
+            for k in range(len(h) - 1)
+            if np.isfinite(curves[k : k + 2]).all()
+            and np.linalg.eigvalsh(curves[k])[0] > peak.noise / h[k] ** 2
+        }
+        k = min(doubts, key=doubts.__getitem__, default=None)
+        if k is None or doubts[k] > 0.01 + 10 * np.sqrt(peak.noise):
+            return None
+        inverse = np.linalg.inv(curves[k])
+        if slopes[k] @ inverse @ slopes[k] > ROUGHLY**2 * 10 + 10 * peak.noise:
+            return None
+        peak = peak._replace(z=peak.z + peak.basis @ inverse @ slopes[k])
+    return peak.basis @ inverse @ peak.basis.T

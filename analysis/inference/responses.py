@@ -1,0 +1,105 @@
+"""Finding out what a function is the density of, by adding it up over a column."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.inference.domains import Array
+from analysis.inference.optimiser.maximum import Maximum
+
+PLAIN, IMPROPER = "{}", "improper"
+# How a function may have transformed its response, and the derivative of that transformation.
+JACOBIANS: dict[str, Callable[[Array], Array | float]] = {
+    PLAIN: lambda y: 1.0,
+    "log({})": lambda y: 1 / y,
+    "log({} + 1)": lambda y: 1 / (y + 1),
+    "log10({})": lambda y: 1 / (y * np.log(10)),
+    "sqrt({})": lambda y: 0.5 / np.sqrt(y),
+    "logit({})": lambda y: 1 / (y * (1 - y)),
+}
+CLOSE_TO_ONE = 0.002
+ROWS_TRIED = 5
+
+
+class Response(NamedTuple):
+    """The column that a fit describes, and the scale on which its density adds up to 1."""
+
+    column: str
+    scale: str
+
+    def __str__(self) -> str:
+        if self.scale == IMPROPER:
+            return f"not a density of {self.column}, as it does not add up to 1"
+        return "a density of " + self.scale.format(self.column)
+
+
+def response_of(maximum: Maximum) -> Response | None:
+    """Work out a fit's response; None if the model does not say and the density does not show."""
+    if "response" not in maximum.cache:
+        model, columns = maximum.likelihood.model, maximum.likelihood.columns
+        candidates = list(columns) if model.response_is_guess else [model.response]
+        testable = maximum.likelihood.caller.rowwise and not model.trusted
+        numeric = [
+            k for k in candidates if columns[k].ndim == 1 and columns[k].dtype.kind in "biuf"
+        ]
+        scales = {name: _scale(maximum, name) for name in numeric if testable}
+        proper = [name for name, scale in scales.items() if scale in JACOBIANS]
+        name = proper[0] if len(proper) == 1 else model.response
+        known = len(proper) == 1 or not model.response_is_guess
+        maximum.cache["response"] = Response(name, scales.get(name) or PLAIN) if known else None
+    return maximum.cache["response"]
+
+
+def _scale(maximum: Maximum, name: str) -> str | None:
+    """Find the scale on which some rows' densities add up to 1; None if that cannot be told.
+
+    A formula is often valid only on part of the line, as when distances are truncated, and a
+    censored row has no density at all. So it is called improper only if in every row tried it adds
+    up to less than 1 over all values, or to more than 1 over just the range of the data.
+    """
+    likelihood, values = maximum.likelihood, maximum.coordinates.natural(maximum.point.z[None])
+    column = likelihood.columns[name] * 1.0
+    finite = np.flatnonzero(np.isfinite(column))
+    order = finite[column[finite].argsort()]
+    low, high, whole = column[order[0]], column[order[-1]], not (column[finite] % 1).any()
+    rows = np.unique(order[np.linspace(0, len(order) - 1, ROWS_TRIED).astype(int)])
+
+    def density(row: int, grid: Array) -> Array:
+        columns = {k: x[[row]].repeat(len(grid), axis=0) for k, x in likelihood.columns.items()}
+        try:
+            return np.nan_to_num(
+                np.exp(likelihood.caller(columns | {name: grid}, values, len(grid))[0]), posinf=0
+            )
+        except Exception:  # the function need not accept such values
+            return 0.0 * grid
+
+    found, improper = [], []
+    for row in rows:
+        offsets = (abs(column[row]) or 1) * np.geomspace(1e-10, 1e8, 1500)
+        line = np.unique(
+            [
+                *(column[row] - offsets),
+                *(column[row] + offsets),
+                *offsets,
+                *np.linspace(low, high, 500),
+            ]
+        )
+        counts = np.arange(min(20 * abs(high) + 1000, 1e6) if whole else 0)
+        heights, masses = density(row, line), density(row, counts) if whole else counts
+        totals = {
+            scale: np.trapezoid(
+                np.nan_to_num(heights * jacobian(line) * (jacobian(line) > 0), posinf=0), line
+            )
+            for scale, jacobian in JACOBIANS.items()
+        }
+        if abs(masses.sum() - 1) < CLOSE_TO_ONE:
+            totals[PLAIN] = masses.sum()
+        found += [scale for scale, total in totals.items() if abs(total - 1) < CLOSE_TO_ONE][:1]
+        within = np.trapezoid(heights * (low <= line) * (line <= high), line)
+        within = min(within, masses[(low <= counts) & (counts <= high)].sum()) if whole else within
+        improper.append(within > 1.05 or 0 < max(totals[PLAIN], masses.sum()) < 0.95)
+    scale = max(JACOBIANS, key=found.count)
+    if found.count(scale) >= min(2, len(rows)):  # one could be a coincidence
+        return scale
+    return IMPROPER if all(improper) else None

@@ -1,0 +1,142 @@
+"""Maximising the likelihoods of many samples, starting from what one similar fit found.
+
+Newton's method takes them all at once. A sample that does not end on a clean peak is examined like
+any fit. If that finds an edge, the same edge is then tried for every sample, again all at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.inference.domains import Array
+from analysis.inference.errors import FitError
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.climbing import climb
+from analysis.inference.optimiser.differences import is_smooth
+from analysis.inference.optimiser.maximum import Maximum, examine
+from analysis.inference.optimiser.newton import newton
+from analysis.inference.optimiser.points import Ending, Point, Points
+from analysis.inference.optimiser.tolerances import CONVERGED, EQUAL, HEIGHT_ONLY
+
+FEW_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Each sample's maximum.
+
+    Attributes
+    ----------
+    points : Points
+        The value is NaN for a sample that has no maximum.
+    z : ndarray
+        The estimates on the free scale: infinite on an edge, and NaN if undetermined.
+    """
+
+    points: Points
+    z: Array
+
+
+def refit(like: Maximum, samples: Likelihood) -> Refits:
+    """Maximise the likelihood of every sample."""
+    every, climber = np.arange(len(samples.weights)), _Climber(samples, like.greatest_noise)
+    found, *others = (climber.from_one(start, every) for start in like.restarts)
+    for other in others:
+        better = other.assured > found.value + EQUAL
+        found.put(better, other.take(better))
+
+    # Newton's method only crawls towards an edge, so try a known one before going on.
+    faces = {like.edge.tobytes(): climber.face(like)} if like.is_on_edge else {}
+    on_edge = np.any([face.suits(found) for face in faces.values()], axis=0)
+    if len(slow := np.flatnonzero((found.ending == Ending.UNFINISHED) & ~on_edge)):
+        found.put(slow, climber.onward(found.take(slow), slow, steps=40))
+
+    refits, pending = Refits(found, found.z.copy()), found.ending != Ending.PEAK
+    if not samples.logarithmic.all():  # with no limit to its steps, a climb can mistake a slope
+        pending = ~is_smooth(samples, found, every, within=0.2)
+    for face in faces.values():
+        pending &= ~face.claim(refits)
+    while pending.any():
+        i = int(pending.argmax())
+        alike = every == i
+        if samples.responses is None:  # small samples often repeat
+            alike = (samples.weights == samples.weights[i]).all(axis=1)
+        maximum = _refit_one(like, samples.sample(i), found.take([i]).each()[0], refits, alike)
+        pending &= ~alike
+        if maximum and maximum.is_on_edge and maximum.edge.tobytes() not in faces:
+            faces[maximum.edge.tobytes()] = face = climber.face(maximum)
+            pending &= ~face.claim(refits)
+    return refits
+
+
+@dataclass(frozen=True)
+class _Face:
+    """Each sample's best point on one edge, and whether its likelihood rises all the way there."""
+
+    example: Maximum
+    points: Points
+    rises: Array
+
+    def suits(self, found: Points) -> Array:
+        """Tell for which samples this is a maximum, and as high as the best yet."""
+        return self.rises & (self.points.assured > found.assured - EQUAL)
+
+    def claim(self, refits: Refits) -> Array:
+        """Move the samples that this edge suits onto it, and say which they are."""
+        ours, points = self.suits(refits.points), refits.points
+        refits.z[ours] = np.where(self.example.edge, self.example.z, self.points.z[ours])
+        points.z[ours], points.value[ours] = self.points.z[ours], self.points.value[ours]
+        points.ending[ours] = Ending.FLAT
+        return ours
+
+
+@dataclass(frozen=True)
+class _Climber:
+    """Newton's method on many samples, for a function whose rounding error may be known."""
+
+    samples: Likelihood
+    noise: float
+
+    def onward(self, starts: Points, which: Array, steps: int) -> Points:
+        """Climb each sample from its own start."""
+        if not (wary := self.noise > CONVERGED):
+            starts.noise[:] = self.noise
+        return newton(self.samples, starts, which, HEIGHT_ONLY, steps, wary=wary)
+
+    def from_one(self, start: Point, which: Array) -> Points:
+        """Climb each sample a few steps from the same start."""
+        return self.onward(Points.copies(start, len(which)), which, FEW_STEPS)
+
+    def face(self, example: Maximum) -> _Face:
+        """Maximise every sample on the edge where `example` lies, and just inside it."""
+        every, held = np.arange(len(self.samples.weights)), np.flatnonzero(example.edge)
+        points = self.from_one(Point.at(example.point.z, self.samples.logarithmic, held), every)
+        rises = points.ending == Ending.PEAK
+        for j in held:
+            which = np.flatnonzero(rises)
+            inside = points.take(which)
+            inside.z[:] += example.brink(j) - example.point.z
+            if len(which):
+                rises[which] = self.onward(inside, which, FEW_STEPS).value < points.value[which]
+        return _Face(example, points, rises)
+
+
+def _refit_one(
+    like: Maximum, sample: Likelihood, end: Point, refits: Refits, which: Array
+) -> Maximum | None:
+    """Finish one sample's climb with every remedy, and record the result for all in `which`."""
+    if end.value == -np.inf or end.ending == Ending.STUCK:
+        (end,) = climb(sample, [Point.at(end.z, sample.logarithmic)])
+    maximum, z = None, end.z
+    if end.value == -np.inf:  # the data are impossible
+        z = z * np.nan
+    elif end.ending != Ending.STUCK or not like.regular or like.covariance is not None:
+        try:  # a corner is examined unless the original fit had one too
+            maximum = examine(sample, [end], like.guesses[:0])
+            end, z = maximum.point, maximum.z
+            z = np.where(maximum.unidentified & np.isfinite(z), np.nan, z)
+        except FitError:
+            end, z = end._replace(value=np.nan), z * np.nan
+    refits.z[which] = z
+    refits.points.put(which, Points.of([end]))
+    return maximum
