@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -29,14 +28,8 @@ from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.points import Point
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import DISTINCT, ROUGHLY
+from analysis.inference.pickling import pickled_by_value, snapshot
 from analysis.inference.profiles import GRID_LEVEL, Profile, held_maxima, plausible_range
-
-
-def snapshot(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Copy a function with the variables that it uses, which a loop may be about to change."""
-    with suppress(Exception):  # it uses something that cannot be copied; `Derived` watches it
-        return cloudpickle.loads(cloudpickle.dumps(function))
-    return function
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,6 +39,7 @@ class Formula:
     function: Callable[..., Any]
     shape: tuple[int, ...]
     broadcasts: bool = False
+    __reduce__ = pickled_by_value
 
     @classmethod
     def tried(cls, function: Callable[..., Any], values: Mapping[str, Array]) -> "Formula":

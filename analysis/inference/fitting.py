@@ -18,6 +18,7 @@ from analysis.inference.intervals import critical_root, is_wald, profile_interva
 from analysis.inference.modelling import Model
 from analysis.inference.notes import describe
 from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.holding import rank
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.preparing import maximise, observe
 from analysis.inference.simulation import bootstrapping, goodness
@@ -129,7 +130,7 @@ class Fit(Displayed):
         """``"ok"``, ``"boundary"`` or ``"unidentified"``."""
         if self._maximum.unidentified.any():
             return "unidentified"
-        return "ok" if self._maximum.regular else "boundary"
+        return "ok" if self._maximum.regular and not self._maximum.carried else "boundary"
 
     @cached_property
     @public
@@ -154,7 +155,7 @@ class Fit(Displayed):
     @public
     def k(self) -> int:
         """The number of estimated parameters, less any that the data cannot identify."""
-        return self._maximum.rank
+        return rank(self._maximum)
 
     @property
     def aic(self) -> float:

@@ -63,4 +63,8 @@ def ends(regions: Regions, j: int) -> tuple[float, float]:
 def profile_interval(maximum: Maximum, name: str, level: float) -> Interval:
     """Give one parameter's interval on the natural scale."""
     j, domain = maximum.coordinates.index(name), maximum.coordinates.domains[name]
-    return Interval(*(float(domain.natural(x)) for x in ends(plausible(maximum, j, level), j)))
+    if name in maximum.carried:
+        return Interval(*[float(maximum.carried[name])] * 2)
+    low, high = ends(plausible(maximum, j, level), j)
+    span = min(low, maximum.z[j]), max(high, maximum.z[j])  # an estimate on an edge is that end
+    return Interval(*(float(domain.natural(x)) for x in span))

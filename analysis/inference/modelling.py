@@ -12,8 +12,9 @@ import pandas as pd
 
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed, public
-from analysis.inference.objective.calling import arguments, pickled_by_value
+from analysis.inference.objective.calling import arguments
 from analysis.inference.objective.observations import Requirement, read_columns
+from analysis.inference.pickling import pickled_by_value
 from analysis.inference.simulators import Simulator
 
 
@@ -105,7 +106,7 @@ class Model:
         return int(rows), covariates
 
     def checked_simulator(
-        self, n: int, covariates: dict[str, Array], values: dict[str, float]
+        self, n: int, covariates: dict[str, Array], values: Mapping[str, Any]
     ) -> Simulator:
         """Set the simulator up for one survey, refusing one that is missing or wrong."""
         if self.simulator is None:
@@ -113,7 +114,9 @@ class Model:
                 f"{self.name} has no simulator. Declare one: "
                 "@model(..., simulate=lambda rng, n, <parameters>: <n random responses>)."
             )
-        simulator = Simulator(self.simulator, n, covariates, values)
+        simulator = Simulator(
+            self.simulator, n, covariates, {k: float(x) for k, x in values.items()}
+        )
         if not self.trusted:
             simulator.verify(self.function, self.name, self.response, self.domains)
         return simulator

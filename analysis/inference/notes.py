@@ -72,12 +72,12 @@ def _other_peaks(maximum: Maximum) -> Iterator[str]:
 
 def _gaps(maximum: Maximum) -> Iterator[str]:
     for j, (name, domain) in enumerate(maximum.coordinates.domains.items()):
-        if j in maximum.repeating:
+        if maximum.periods[j] < np.inf:
             yield (
                 f"The likelihood repeats as {name} changes, as it does for an angle. The estimate "
                 "and its interval describe one turn."
             )
-        elif maximum.regions:
+        if maximum.regions:
             pieces = domain.natural(np.array(maximum.regions.pieces(j)))
             both_ends = (pieces[0, 0], pieces[-1, 1]) == (domain.lower, domain.upper)
             circular = both_ends and domain.upper - domain.lower < np.inf
@@ -99,7 +99,13 @@ def describe(maximum: Maximum) -> Iterator[str]:
         )
     if maximum.edge.any():
         yield from _edges(maximum)
-    if maximum.regular and maximum.covariance is None:
+    if maximum.carried:
+        limits = listed(f"{name} → {_number(x)}" for name, x in maximum.carried.items())
+        yield (
+            f"With a parameter fixed on an edge, the best fit has {limits} too, so there are no "
+            "standard errors. Estimate a combination with derive, or write out the simpler model."
+        )
+    elif maximum.regular and maximum.covariance is None:
         yield (
             f"The likelihood is not smooth at its maximum in {listed(names)}: it has a corner, a "
             "cliff or a flat top there, so there are no standard errors. Use the profile "
@@ -109,7 +115,7 @@ def describe(maximum: Maximum) -> Iterator[str]:
         )
     if maximum.passed_over is not None:
         yield (
-            "This is the highest rounded peak. The function is higher still near "
+            "This is the highest proper maximum. The function is higher still near "
             f"{maximum.coordinates.describe(maximum.passed_over.z)}, but only because "
             "it is unbounded or invalid there. Narrow the domains to rule that out."
         )

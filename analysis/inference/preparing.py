@@ -26,7 +26,9 @@ from analysis.inference.objective.observations import (
     refuse_tally,
     require_same_order,
 )
-from analysis.inference.optimiser.maximum import Maximum, find_maximum
+from analysis.inference.optimiser.finding import find_maximum
+from analysis.inference.optimiser.holding import holding
+from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.starts import guesses, stated_starts
 
 
@@ -63,7 +65,8 @@ def maximise(
     inside = {name: value for name, value in fixed.items() if name not in edges}
     if edges:
         with suppress(FitError):  # without a free maximum, the formula must do at the edge itself
-            if held := _search(Coordinates(model, inside), observed, start, source).holding(edges):
+            freer = _search(Coordinates(model, inside), observed, start, source)
+            if held := holding(freer, edges):
                 return held
             values = listed(f"{name} = {value:g}" for name, value in edges.items())
             raise ValueError(

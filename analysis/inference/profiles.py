@@ -29,7 +29,7 @@ GRID_LEVEL = 0.999  # a default grid covers the interval at this level
 def _best_on_grid(
     maximum: Maximum, maximise: Callable[[Sequence[Point]], list[Point]], nearest: Sequence[Point]
 ) -> list[Point]:
-    """Maximise at each point of a grid from the maximum and, unless all is plain, from elsewhere."""
+    """Maximise at each grid point from the maximum and, unless all is plain, from elsewhere."""
     best = maximise([maximum.point] * len(nearest))
     if maximum.regions is None and all(point.ending == Ending.PEAK for point in best):
         return best
@@ -71,9 +71,9 @@ def plausible_range(regions: Regions, j: int) -> tuple[float, float]:
     x, heights = np.sort(x), np.array([point.value for point in trail])[x.argsort()]
     slack = 2 * DISTINCT * min(np.ptp(heights), 2)
     if low == -np.inf:
-        low = x[max(np.argmax(np.abs(heights - heights[0]) > slack) - 1, 0)]
+        low = x[max(int(np.argmax(np.abs(heights - heights[0]) > slack)) - 1, 0)]
     if high == np.inf:
-        high = x[::-1][max(np.argmax(np.abs(heights[::-1] - heights[-1]) > slack) - 1, 0)]
+        high = x[::-1][max(int(np.argmax(np.abs(heights[::-1] - heights[-1]) > slack)) - 1, 0)]
     return low, high
 
 
@@ -88,7 +88,7 @@ def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool = Fa
     if log or (domain.logarithmic and upper == np.inf and lower > domain.lower):
         return domain.natural(np.linspace(low, high, count))
     limits = np.where(np.isfinite([lower, upper]), [lower, upper], domain.natural(np.r_[low, high]))
-    return np.linspace(*limits, count)
+    return np.linspace(limits[0], limits[1], count)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

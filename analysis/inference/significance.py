@@ -13,6 +13,7 @@ from analysis.inference.display import Displayed, Values
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
 from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.holding import holding
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.points import Point, Points
 from analysis.inference.optimiser.tolerances import EQUAL, NOISE_MARGIN, ROUGHLY
@@ -133,7 +134,7 @@ def ratio_test(
 ) -> Test:
     """Test values of the parameters by the likelihood ratio."""
     model, hypothesis, df = maximum.likelihood.model, Values(hypothesis), len(hypothesis)
-    if (null := maximum.holding(hypothesis)) is None:
+    if (null := holding(maximum, hypothesis)) is None:
         return _impossible(hypothesis)
     best, edges = Values(null.estimate), model.on_edges(hypothesis)
     statistic = _observed_statistic(maximum, null.point, best)

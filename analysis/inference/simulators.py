@@ -13,6 +13,7 @@ from analysis.inference.objective.calling import (
     check_short_cuts,
     learn_to_call,
 )
+from analysis.inference.pickling import pickled_by_value
 
 TRIAL_ROWS = 4_000
 NUDGES = np.outer([-1, 1], [0.003, 0.02, 0.1, 0.5]).ravel()  # relative changes in a parameter
@@ -28,6 +29,7 @@ class Simulator:
     n: int
     covariates: dict[str, Array]
     values: dict[str, float]
+    __reduce__ = pickled_by_value
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Simulate `count` samples."""

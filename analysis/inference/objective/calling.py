@@ -7,17 +7,17 @@ Evaluating many parameter values in one call (broadcasting) and evaluating each 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache, partial
 from typing import Any
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array
 from analysis.inference.errors import listed
+from analysis.inference.pickling import pickled_by_value
 
 Columns = Mapping[str, Array]
 OUT_OF_RANGE = (ArithmeticError, ValueError)  # how `math` says NaN or infinity
@@ -77,16 +77,6 @@ def one_by_one(values: Mapping[str, Array]) -> Iterator[dict[str, Any]]:
 def count_rows(columns: Columns) -> int:
     """Give the length that the columns share."""
     return len(next(iter(columns.values())))
-
-
-def pickled_by_value(holder: Any) -> tuple[Any, ...]:
-    """Pickle a dataclass that holds a lambda, or a function whose name a decorator took over."""
-    state = [getattr(holder, field.name) for field in fields(holder)]
-    return _unpickled, (type(holder), cloudpickle.dumps(state))
-
-
-def _unpickled(kind: type, state: bytes) -> Any:
-    return kind(*cloudpickle.loads(state))
 
 
 @dataclass(frozen=True)

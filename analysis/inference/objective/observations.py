@@ -125,8 +125,8 @@ def refuse_tally(data: Any) -> None:
     if index.dtype.kind not in "biuf" or data.dtype.kind not in "iuf" or not index.is_unique:
         return
     counted = data.name in ("count", "proportion")
-    if index.name is None:  # a filtered column looks the same, unless it is in order of frequency
-        tallied = counted and data.is_monotonic_decreasing
+    if index.name is None:  # unlike a filtered column, it is in order of frequency or tails off
+        tallied = counted and (data.is_monotonic_decreasing or data.iloc[-1] == data.min() <= 2)
     else:
         tallied = (counted or data.name is None) and not LABELS.search(str(index.name))
     if tallied and (data > 0).all():

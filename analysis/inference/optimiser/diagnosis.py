@@ -11,6 +11,7 @@ from analysis.inference.optimiser.points import Ending, Point, Points
 from analysis.inference.optimiser.tolerances import (
     DISTINCT,
     EPSILON,
+    EQUAL,
     LOG_STEP,
     OVERFLOW,
     VAGUE,
@@ -40,21 +41,37 @@ def spikes(likelihood: Likelihood, point: Point) -> Array:
     needle = drops(50 * EPSILON)[0] > 0.5
     gentler, steeper = drops(5_000 * EPSILON)
     rising_up_a_cliff = (steeper == np.inf) & (gentler > 2 * DISTINCT)
-    outward = likelihood.at(point.z + np.diag(np.sign(point.z)))
-    overflowing = (
+    # A scale that has shrunk this far, lifting the likelihood as much, fits some row exactly.
+    shrunk = (
         likelihood.logarithmic & (np.abs(point.z) > OVERFLOW / 2) & (point.value > OVERFLOW / 2)
     )
-    return (
-        needle
-        | rising_up_a_cliff
-        | (overflowing & ~((-np.inf < outward) & (outward < point.value)))
+    outward = likelihood.at(point.z + np.diag(np.sign(point.z))) if shrunk.any() else 0
+    turns = (np.abs(point.z) < OVERFLOW) & (-np.inf < outward) & (outward < point.value)
+    found = needle | rising_up_a_cliff | (shrunk & ~turns)
+    return found | (
+        not found.any() and point.ending != Ending.PEAK and overflows_near(likelihood, point.z)
     )
 
 
 def overflows_near(likelihood: Likelihood, z: Array) -> bool:
     """Tell whether a log-density is +inf close to a point, as when a divisor rounds to 0."""
-    steps = Point.at(z, likelihood.logarithmic).basis
+    steps = Point.at(z, likelihood.logarithmic).basis * 2
     return bool(np.isposinf(likelihood.terms(z + np.vstack([steps, -steps]))).any())
+
+
+def periods(likelihood: Likelihood, top: Point, others: list[Point]) -> Array:
+    """Find how far each coordinate goes before a peak recurs, as an angle's does; inf if never."""
+    found = np.full(len(top.z), np.inf)
+    for other in others if top.ending == Ending.PEAK else []:
+        apart = np.abs(other.z - top.z) > top.spread
+        if not top.beats(other) and apart.sum() == 1 and found[apart] == np.inf:
+            moves = (
+                (other.z - top.z) * apart / np.arange(1, 200)[:, None]
+            )  # it may be many turns off
+            heights = likelihood.at(top.z + np.vstack([-moves, 2 * moves])).reshape(2, -1)
+            again = (np.abs(heights - top.value) < EQUAL).all(axis=0)
+            found[apart] = np.abs(moves[again][:, apart]).min(initial=np.inf)
+    return found
 
 
 def equally_good(walk: Walk) -> list[Point]:

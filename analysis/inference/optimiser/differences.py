@@ -87,6 +87,14 @@ def stair_height(objective: Objective, z: Array, j: Array, samples: Array) -> Ar
     return change[np.arange(len(z)), (change > 0).argmax(axis=1)] * (change[:, 0] == 0)
 
 
+def roughness(objective: Objective, z: Array, along: Array) -> float:
+    """Measure the rounding error over a short stretch of a path on which little should change."""
+    places = z + np.outer(np.append(0, PROBES), along / 1000)
+    values = objective(places[None], np.zeros(1, dtype=int))[0]
+    noise = float(np.abs((values[1:] - values[0]) @ UNEXPLAINED).max())
+    return noise if noise < np.inf else 0.0
+
+
 def bend_at(objective: Objective, peaks: Points, samples: Array, distance: Array) -> Array:
     """Compare the drop at a distance each way along every direction with the quadratic's."""
     moves = peaks.basis.mT * distance[:, None, None]

@@ -39,12 +39,14 @@ def newton(
 
     found, last = Points(*map(np.copy, start)), start._replace(value=np.full(count, -np.inf))
     live, setbacks, z = np.arange(count), np.zeros(count, dtype=int), start.z
+    lately = start.noise
     for remaining in reversed(range(steps)):
         # Measure the surface, and fit the basis to it.
         h = spacing(last.noise)
         value, slope, curvature, noise = differences(
             objective, last._replace(z=z), samples, h, stencil, probe
         )
+        noise = np.maximum(noise, lately / 3)  # one measurement may be lucky
         clear = np.isfinite(curvature).all(axis=(1, 2))
         if not clear.all():  # the stencil crossed into impossible values
             slope[~clear], curvature[~clear] = 0, MOST_STRETCH**2 * np.eye(directions)
@@ -73,9 +75,14 @@ def newton(
             if fell.any():
                 back = np.minimum(LADDER, 1)[:, None] * (last.z - z)[i, None]
                 moves = np.where(fell[i, None, None], back, moves)
-            onward[i], gain[i] = _best_move(objective, z[i], moves, samples[i], value[i], least[i])
+            # Where the surface curves down, a gain far beyond the promise is a formula failing.
+            most = np.where((bend >= 0).all(axis=1) & ~fell, 100 * (promise + least), np.inf)
+            gains = objective(z[i, None] + moves, samples[i]) - value[i, None]
+            gains[gains > most[i, None]] = -np.inf
+            gain[i], best = gains.max(axis=1), moves[np.arange(len(i)), gains.argmax(axis=1)]
+            onward[i] = z[i] + best * (gain > least)[i, None]
         gained = gain > least
-        setbacks = setbacks + (fell | ~gained)
+        setbacks = setbacks + (fell | ~gained & (stretch < MOST_STRETCH).all(axis=1))
 
         stalled = (setbacks > PATIENCE) | (settled & ~gained) | (value == -np.inf)
         blocked = ~clear | (gain < -10 * least)  # even the shortest move loses
@@ -91,13 +98,13 @@ def newton(
                 here.ending[lost] = Ending.FLAT
 
         going = (here.ending == Ending.UNFINISHED) & (remaining > 0)
-        last, z = here, onward
-        probe = wary and not (curved & (bend > 0.99).all(axis=1))[going].all()
+        last, z, lately = here, onward, noise * (stretch > 0.1).all(axis=1)  # else it was the shape
+        probe = wary and bool((going & ~(curved & (bend > 0.99).all(axis=1))).any())
         if not going.all():
             found.put(live[~going], here.take(~going))
             if not going.any():
                 break
-            last, z = here.take(going), z[going]
+            last, z, lately = here.take(going), z[going], lately[going]
             live, samples, setbacks = live[going], samples[going], setbacks[going]
     return found
 
@@ -144,13 +151,3 @@ def _ladder(stride: Array, bend: Array, room: Array) -> Array:
     share = np.minimum(np.maximum(stride / room, -1), 1)
     multiples = np.where(across[:, None], 1, LADDER[:, None])
     return np.minimum(np.maximum(multiples * share[:, None], -1), 1) * room[:, None]
-
-
-def _best_move(
-    objective: Objective, z: Array, moves: Array, samples: Array, value: Array, least: Array
-) -> tuple[Array, Array]:
-    """Make the best of several moves from each point, unless it gains too little; give the gain."""
-    values = objective(z[:, None] + moves, samples)
-    best = np.arange(len(z)), values.argmax(axis=1)
-    gain = values[best] - value
-    return np.where((gain > least)[:, None], z + moves[best], z), gain

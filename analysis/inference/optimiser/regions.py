@@ -1,5 +1,6 @@
-"""All the plausible values of a quantity: two walks from the maximum, and two more from any
-plausible point that those did not cover.
+"""All the plausible values of a quantity.
+
+They are what two walks from the maximum cover, and two more from any plausible point left out.
 """
 
 from collections.abc import Iterable, Sequence
@@ -8,8 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analysis.inference.domains import Array
+from analysis.inference.optimiser.elsewhere import far_maxima, further_along, other_branches
 from analysis.inference.optimiser.points import Ending, Point
-from analysis.inference.optimiser.tolerances import EQUAL, LOG_STEP, ROUGHLY
+from analysis.inference.optimiser.tolerances import EQUAL, ROUGHLY
 from analysis.inference.optimiser.walking import (
     CLOSE,
     STOPS,
@@ -22,7 +24,12 @@ from analysis.inference.optimiser.walking import (
 
 MOST_ROUNDS = 4
 SKEWED = 1.25  # an end this many times further or nearer than Wald's puts the profile in doubt
-BEYOND = (2, 5, 20)  # where to look for more plausible values, in multiples of an end's distance
+
+
+def fold(point: Point, top: Point, periods: Array) -> Point:
+    """Move a point by whole periods into the same turn as the maximum."""
+    turns = np.round((point.z - top.z) / periods)
+    return point._replace(z=point.z - np.where(turns, turns * periods, 0)) if turns.any() else point
 
 
 @dataclass
@@ -33,8 +40,8 @@ class Regions:
     ----------
     known : list of Point
         Other maxima, and every plausible point met on the way.
-    repeating : set
-        Quantities in which the likelihood is periodic. They are described by one turn.
+    periods : ndarray
+        How far each coordinate goes before the likelihood repeats; infinite if it never does.
     local : bool
         Keep to this peak, because the function is known to be invalid further off.
     """
@@ -43,15 +50,15 @@ class Regions:
     top: Point
     drop: float
     known: list[Point]
-    repeating: frozenset[int] = frozenset()
+    periods: Array
     local: bool = False
     walks: list[Walk] = field(default_factory=list)
 
     def explore(self, which: Iterable[int], doubtful: bool) -> "Regions":
         """Walk the profiles of these quantities, stopping early if the maximum proves wrong."""
         origins = dict.fromkeys(which, self.top)
-        wanted = [j for j in origins if j not in self.repeating]
-        for _ in range(MOST_ROUNDS):
+        wanted = list(origins)
+        for count in range(MOST_ROUNDS):
             walks = [
                 Walk(self.quantities, j, side, origin, self.top, self.drop)
                 for j, origin in origins.items()
@@ -63,7 +70,9 @@ class Regions:
             if self.local or any(walk.outcome in STOPS for walk in walks):
                 break
             if doubtful := doubtful or not all(map(self._is_quadratic, walks)):
-                self.known += self._second_opinions(walks)
+                far = [] if count else far_maxima(self.quantities.likelihood, self.top)
+                self.known += self._admitted(far)
+                self.known += self._second_opinions()
             if self.overtaken or not (origins := self._uncovered(wanted)):
                 break
         return self
@@ -101,54 +110,29 @@ class Regions:
         wald = np.sqrt(2 * self.drop) * np.linalg.norm(self.quantities.normal(z, walk.j) @ basis)
         return 1 / SKEWED < abs(walk.end - self.quantities.positions(z)[walk.j]) / wald < SKEWED
 
-    def _second_opinions(self, walks: Sequence[Walk]) -> list[Point]:
-        """Look for another branch at each end, and for another piece beyond it."""
-        closed = [walk for walk in walks if walk.outcome is Outcome.CLOSED]
+    def _second_opinions(self) -> list[Point]:
+        """Climb roughly from other starts, for another branch at an end or a piece beyond it."""
+        outermost = {(w.j, w.side): w for w in sorted(self.walks, key=lambda w: w.side * w.end)}
+        closed = [walk for walk in outermost.values() if walk.outcome is Outcome.CLOSED]
         if not closed:
             return []
-        likelihood, holds = self.quantities.likelihood, []
-        count = likelihood.affordable(least=1, most=6, share=1 / len(closed))
-        centre = self.quantities.positions(self.top.z)
+        likelihood, centre = self.quantities.likelihood, self.quantities.positions(self.top.z)
+        count, holds = likelihood.affordable(least=1, most=3, share=2 / len(closed)), []
         for walk in closed:
-            last = walk.trail[-1]
-            reach = walk.end - centre[walk.j]
-            starts = [(walk.end + CLOSE * reach, z) for z in self._other_starts(walk, count)]
-            limit = np.where(
-                likelihood.logarithmic, np.maximum(np.abs(last.z), likelihood.horizon), np.inf
-            )
-            for times in BEYOND[:count]:
-                z = (self.top.z + times * (last.z - self.top.z)).clip(-limit, limit)
+            just_outside = walk.end + CLOSE * (walk.end - centre[walk.j])
+            starts = [
+                (just_outside, z) for z in other_branches(walk, self.walks, self.known, count)
+            ]
+            for z in further_along(walk)[:count]:
                 position = self.quantities.positions(z)[walk.j]
                 starts += [(position, z)] if (position - walk.end) * walk.side > 0 else []
             for position, z in starts:
                 start, _ = self.quantities.held(Point.at(z, likelihood.logarithmic), walk.j)
                 holds.append(Hold(walk.j, position, start))
-        found = self.quantities.maximise(holds, roughly=True) if holds else []
-        return list(filter(self._is_plausible, found))
+        return self._admitted(self.quantities.maximise(holds, roughly=True) if holds else [])
 
-    def _other_starts(self, walk: Walk, count: int) -> list[Array]:
-        """Choose known points that differ as much as possible from where a walk ended."""
-        if len(self.top.z) == 1:
-            return []
-        z = np.array([point.z for point in [self.top, *self.known]])
-        ranks = z.argsort(axis=0).argsort(axis=0)
-        distance = np.abs(ranks - ranks[np.abs(z - walk.trail[-1].z).sum(axis=1).argmin()]).sum(1)
-        chosen = []
-        for _ in range(count):
-            chosen.append(distance.argmax())
-            distance = np.minimum(distance, np.abs(ranks - ranks[chosen[-1]]).sum(axis=1))
-        maxima = [point.z for point in self.known if point.basis.shape[1] == len(point.z)]
-        return [*self._off_the_edges(walk), *maxima[:count], *z[sorted(set(chosen))]]
-
-    def _off_the_edges(self, walk: Walk) -> list[Array]:
-        """Bring back parameters that a walk left on an edge, where no slope would lead them in."""
-        z, logarithmic = walk.trail[-1].z, self.quantities.likelihood.logarithmic
-        stranded = logarithmic & (walk.trail[-1].spread >= LOG_STEP) & (np.abs(z) > 2 * LOG_STEP)
-        back = z.copy()
-        for j in np.flatnonzero(stranded):
-            inside = [p.z[j] for p in self.known if (z[j] - p.z[j]) * np.sign(z[j]) > LOG_STEP]
-            back[j] = min(inside, key=abs, default=z[j])
-        return [back] if (back != z).any() else []
+    def _admitted(self, found: Iterable[Point]) -> list[Point]:
+        return [fold(point, self.top, self.periods) for point in found if self._is_plausible(point)]
 
     def _is_plausible(self, point: Point) -> bool:
         return point.assured > self.top.value - self.drop + ROUGHLY
@@ -160,7 +144,7 @@ class Regions:
         origins = {}
         for j in which:
             x = positions[:, j]
-            covered, slack = ~np.isfinite(x), EQUAL * (np.nanmax(x) - np.nanmin(x))
+            covered, slack = ~np.isfinite(x), EQUAL / 100 * np.abs(x)
             for low, high in self.pieces(j):
                 covered |= (low - slack <= x) & (x <= high + slack)
             if not covered.all():

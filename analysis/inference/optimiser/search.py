@@ -80,9 +80,9 @@ def multistart(likelihood: Likelihood, stated: Array, guesses: Array) -> list[Po
     starts = np.where(np.isnan(stated), 0, stated)
     if not len(guesses):
         return distinct(climb_from(likelihood, starts, 60), starts[0])
-    if likelihood.caller.rowwise and likelihood.weights.shape[1] > MANY_ROWS:
-        if found := _from_subsample(likelihood, stated, guesses):
-            return found
+    large = likelihood.caller.rowwise and likelihood.weights.shape[1] > MANY_ROWS
+    if large and (found := _from_subsample(likelihood, stated, guesses)):
+        return found
 
     tried = (len(starts[0]) + 3) ** 2 * likelihood.affordable(1, len(guesses))  # one step's worth
     ranked = _ranked(likelihood, guesses[:tried]) or _ranked(likelihood, guesses[tried:])
@@ -112,7 +112,7 @@ def _ranked(likelihood: Likelihood, guesses: Array) -> list[Array]:
 
 
 def _across_valleys(likelihood: Likelihood, ranked: list[Array]) -> list[Array]:
-    """Find good guesses that lower ground separates from the best: they may lead to another peak."""
+    """Find good guesses with a dip between them and the best: they may lead to another peak."""
     if len(ranked) < 4:
         return []
     z = np.array(ranked[1 : len(ranked) // 3 + 1])
@@ -135,7 +135,7 @@ def _agree(likelihood: Likelihood, found: list[Point], ends: list[Point], rugged
 def _follow_valleys(
     likelihood: Likelihood, found: list[Point], start: Array, stated: int
 ) -> list[Point]:
-    """Give many more steps to the stated starts, the highest climbs, and those most like a start."""
+    """Give more steps to the stated starts, the highest climbs, and those most like a start."""
     high = sorted(found, key=lambda point: -point.value)[:20]
     alike = sorted(high, key=lambda point: remoteness(point.z, start))
     chosen = {id(p): p for p in [*found[:stated], *high[:5], *alike[:5]]}.values()

@@ -17,8 +17,10 @@ import numpy as np
 from analysis.inference.domains import Array
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.climbing import climb
+from analysis.inference.optimiser.differences import roughness
 from analysis.inference.optimiser.points import Ending, Objective, Point
 from analysis.inference.optimiser.tolerances import (
+    CONVERGED,
     DISTINCT,
     EPSILON,
     EQUAL,
@@ -141,17 +143,23 @@ class Walk:
         for count in range(MOST_STEPS):
             distance = near + stride
             here = yield self._request(inside, distance, stride)
-            if self.side * (self._start + self.side * near) > self.quantities.horizon(self.j):
-                here = here._replace(noise=max(here.noise, inside.noise))  # it only grows out here
+            if far == math.inf and here.value > inside.value - DISTINCT:
+                # Level or rising ground may be a formula running out of digits, so feel it.
+                noise = roughness(self.quantities.likelihood, here.z, here.z - inside.z)
+                outwards = self.side * (self._start + self.side * near) > 0
+                here = here._replace(noise=max(here.noise, noise, inside.noise * outwards))
             root = self._root(here)
             secant = _secant(last, (distance, root), target)
             if here.value > -math.inf:
                 last = distance, root
+            if root < target or (here.ending == Ending.PEAK and root < 2 * target):
                 self._tangent = (here.z - inside.z) / (self.side * stride)
 
             if abs(root - target) < CLOSE + min(here.noise, ROUGHLY):
                 self.trail.append(here)
                 return self._close(secant if abs(secant - distance) < stride else distance)
+            if root == math.inf and not sloped and near > GROWTH * (1 + abs(self._start)):
+                return self._finish(Outcome.OPEN)  # level for so long that exp() has given out
             if root >= target:
                 far, misses = distance, 0
             else:
@@ -176,7 +184,7 @@ class Walk:
                 stride = secant - near
             else:
                 stride = (far - near) / 2
-        if far < math.inf:
+        if far - near < CLOSE * near:
             self._close(near)
 
     @property
@@ -190,8 +198,9 @@ class Walk:
         """The point that best stands for the edge: far out, but not yet lost in rounding error."""
         if not self.has_limit:
             return self.trail[-1]
-        errors = [abs(a.value - b.value) / 20 + b.noise for a, b in pairwise(self.trail)][-3:]
-        return self.trail[-len(errors) :][int(np.argmin(errors))] if errors else self.trail[-1]
+        steps = pairwise(self.trail)
+        clear = [b for a, b in steps if b.noise < max(abs(b.value - a.value) / 3, CONVERGED)]
+        return [self.trail[0], *clear][-1]
 
     @property
     def _has_overtaken(self) -> bool:
@@ -224,24 +233,32 @@ class Walk:
         """Start the next climb where the path so far points."""
         if inside.ending != Ending.PEAK or (stride > LOG_STEP / 2 and self._logarithmic):
             inside = inside._replace(ending=Ending.UNFINISHED)  # measure the noise again
-        move = self.side * stride * self._tangent
-        start = follow(inside, move, self.quantities.likelihood.logarithmic)
-        return Hold(self.j, self._start + self.side * distance, start)
+        likelihood, position = self.quantities.likelihood, self._start + self.side * distance
+        start = follow(inside, self.side * stride * self._tangent, likelihood.logarithmic)
+        real = ~likelihood.logarithmic
+        if self.origin.ending != Ending.PEAK and not self._logarithmic and real.sum() > 1:
+            # Where a curve has become a step, it stays put only if its coefficients scale together.
+            scaled = np.where(real, inside.z * position / inside.z[self.j], inside.z)
+            straight, radial = likelihood.at(np.array([start.z, scaled]))
+            start = inside._replace(z=scaled) if radial > straight + EQUAL / 100 else start
+        return Hold(self.j, position, start)
 
     def _has_ended(
         self, before: Point, here: Point, distance: float, stride: float, sloped: bool
     ) -> bool:
-        """Judge a step into the unknown: has the profile levelled off, or run out of numbers?"""
+        """Judge whether a step outwards shows that the profile has levelled off, or cannot."""
         change, noise = here.value - before.value, max(here.noise, before.noise)
         position, size = self._start + self.side * distance, 1 + abs(self._start)
         logs = here.z[self.quantities.likelihood.logarithmic]
         exhausted = np.abs(logs).max(initial=0) > OVERFLOW or distance > size / EPSILON
-        noisy = here.noise > ROUGHLY / NOISE_MARGIN + 100 * self.origin.noise
-        if exhausted or noisy:
-            rising = change > DISTINCT * (stride if self._logarithmic else 1) + NOISE_MARGIN * noise
-            if rising or exhausted:
-                self._finish(Outcome.UNBOUNDED if rising else Outcome.OPEN)
-                return True
+        noisy = here.noise > EQUAL / NOISE_MARGIN + 10 * self.origin.noise
+        failing = (
+            self._logarithmic and here.noise > ROUGHLY / NOISE_MARGIN + 100 * self.origin.noise
+        )
+        rising = change > DISTINCT * (stride if self._logarithmic else 1) + NOISE_MARGIN * noise
+        if exhausted or (failing and rising):
+            self._finish(Outcome.UNBOUNDED if rising else Outcome.OPEN)
+            return True
         if change < -DISTINCT and self._has_overtaken:
             self._finish(Outcome.HIGHER)
             return True
@@ -249,12 +266,13 @@ class Walk:
         # A profile is also level on its way in from an edge, and along one stair of a staircase.
         if self._logarithmic:
             beyond = self.side * position > self.quantities.horizon(self.j)
-            final = stride >= LOG_STEP / 2 and (sloped or beyond or noisy)
+            final = stride >= LOG_STEP / 2 and (sloped or beyond)
         else:
-            final = stride >= size and (sloped or distance > FAR * size or noisy)
+            final = stride >= size and (sloped or distance > FAR * size)
         # Well below the top and well above the cut-off, it matters little just where it ends up.
         margin = min(self.top.value - here.value, here.value - self.top.value + self.drop)
         leeway = CLOSE * margin if self.drop < math.inf else 0
+        final = final or (noisy and self.side * position > 0)
         if final and abs(change) < max(EQUAL / 10, leeway) + NOISE_MARGIN * noise:
             self._finish(Outcome.OPEN)
             return True

@@ -16,6 +16,7 @@ from analysis.inference.display import Displayed, Values, draw, frozen
 from analysis.inference.domains import Array
 from analysis.inference.modelling import Model
 from analysis.inference.objective.observations import Observations
+from analysis.inference.optimiser.holding import rank
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.simulation.replicates import Repeat
 from analysis.inference.simulation.summaries import Summaries, summarise
@@ -87,6 +88,7 @@ def check(maximum: Maximum, observed: Observations, repeat: Repeat) -> GoodnessO
         "dispersion": np.abs(refitter.left(sums["squares"])[:, 0]),
         "extreme row": sums["surprise"][:, 0],
         "shape": pearson * refitter.left(frequencies).any(),
+        "skewness": np.abs(refitter.left(sums["cubes"])[:, 0]),
         "zeros": np.abs(refitter.left(sums["zeros"])[:, 0]),
     }
     along = {name: refitter.distance(x) for name, x in sums.items() if " along " in name}
@@ -100,8 +102,8 @@ def check(maximum: Maximum, observed: Observations, repeat: Repeat) -> GoodnessO
     checks = Values({name: tail_shares(x)[0] for name, x in (statistics | along).items()})
 
     rows, notes = frequencies[0].sum(), list(summaries.notes)
-    dispersion = float(sums["squares"][0, 0] / max(rows - maximum.rank, 1))
-    if combined.keys() <= {"extreme row"} or rows <= maximum.rank + 2 or not dispersion:
+    dispersion = float(sums["squares"][0, 0] / max(rows - rank(maximum), 1))
+    if combined.keys() <= {"extreme row"} or rows <= rank(maximum) + 2 or not dispersion:
         pvalue = np.nan
         notes.append("The data fall into too few classes to check the fit, so there is no p-value.")
     elif (pvalue := float(tail_shares(most_extreme(combined))[0])) <= LEVEL:
@@ -121,19 +123,19 @@ def _failures(
     """Say in words which checks failed, the worst first."""
     sums = summaries.sums
     zeros, usual = sums["zeros"][0, 0], refitter.predicted(sums["zeros"])[0, 0]
-    more = refitter.left(sums["squares"])[0, 0] > 0
+    spread = "more" if refitter.left(sums["squares"])[0, 0] > 0 else "less"
+    side = "right" if refitter.left(sums["cubes"])[0, 0] > 0 else "left"
+    oddest = f"row {summaries.oddest_row} ({summaries.oddest:g}), counting from 0"
     words = {
-        "dispersion": f"The data vary {'more' if more else 'less'} than the model allows: ĉ = {dispersion:.2f}, where it expects 1.",
-        "extreme row": f"One row is too extreme for the model: row {summaries.oddest_row} ({summaries.oddest:g}), counting from 0.",
+        "dispersion": f"The data vary {spread} than the model allows: ĉ = {dispersion:.2f}, not 1.",
+        "extreme row": f"One value is too extreme for the model: {oddest}.",
         "shape": "The distribution has the wrong shape: compare observed with expected.",
+        "skewness": f"The data are more skewed to the {side} than the model allows.",
         "zeros": f"There are {zeros:,.0f} zeros, where the model expects about {usual:,.0f}.",
+        "pattern": "The residuals show a pattern along {}, so the curve has the wrong form.",
+        "spread": "The spread of the residuals changes along {}.",
     }
     for name in sorted(checks, key=checks.__getitem__):
         if checks[name] <= max(LEVEL / 2, min(checks.values())):
             kind, _, covariate = name.partition(" along ")
-            if kind == "pattern":
-                yield f"The residuals show a pattern along {covariate}: the curve has the wrong form."
-            elif kind == "spread":
-                yield f"The spread of the residuals changes along {covariate}."
-            else:
-                yield words[name]
+            yield words[kind].format(covariate)

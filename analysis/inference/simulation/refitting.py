@@ -13,7 +13,8 @@ from analysis.inference.errors import FitError
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.climbing import climb
 from analysis.inference.optimiser.differences import is_smooth
-from analysis.inference.optimiser.maximum import Maximum, examine
+from analysis.inference.optimiser.finding import examine
+from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.newton import newton
 from analysis.inference.optimiser.points import Ending, Point, Points
 from analysis.inference.optimiser.tolerances import CONVERGED, EQUAL, HEIGHT_ONLY
@@ -112,7 +113,7 @@ class _Climber:
         every, held = np.arange(len(self.samples.weights)), np.flatnonzero(example.edge)
         points = self.from_one(Point.at(example.point.z, self.samples.logarithmic, held), every)
         rises = points.ending == Ending.PEAK
-        for j in held:
+        for j in held.tolist():
             which = np.flatnonzero(rises)
             inside = points.take(which)
             inside.z[:] += example.brink(j) - example.point.z

@@ -92,7 +92,6 @@ class Survey:
     @classmethod
     def of(cls, model: Model, n: int, covariates: dict[str, Array], values: Any) -> "Survey":
         """Prepare to simulate `n` rows from a model."""
-        values = {name: float(value) for name, value in values.items()}
         simulator = model.checked_simulator(n, covariates, values)
         # Only for a trusted model is the density known to give just what the simulator would.
         if model.trusted and not covariates:

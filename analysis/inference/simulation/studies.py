@@ -14,6 +14,7 @@ from analysis.inference.errors import FitError, listed, public
 from analysis.inference.intervals import critical_root, is_wald
 from analysis.inference.modelling import Model
 from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.holding import holding
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.points import Ending
 from analysis.inference.preparing import maximise, observe
@@ -195,7 +196,7 @@ def study(
     hypotheses = {f"covers {name}": {name: truth[name]} for name in assessed} | {"rejects": null}
     tests = [
         {
-            label: _Null(values, None if wald else pilot.holding(values), wald)
+            label: _Null(values, None if wald else holding(pilot, values), wald)
             for label, values in hypotheses.items()
             if values and values.keys() <= pilot.coordinates.domains.keys()
         }

@@ -13,6 +13,7 @@ from analysis.inference.simulation.replicates import Repeat, Survey, count_distr
 MOST_SIMULATED_ROWS = 5_000
 REFERENCE = 500  # samples from which each row's own distribution is learnt
 MOST_GROUPS = 30
+SMALL_SAMPLE = 200  # rows
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Summaries:
     Attributes
     ----------
     sums : dict
-        ``scores``; the ``frequencies`` of the classes; ``squares`` of Pearson's residuals; ``zeros``;
-        the greatest ``surprise`` of any row; and residuals against each covariate, in ``pattern
-        along <name>`` and ``spread along <name>``.
+        ``scores``; the ``frequencies`` of the classes; ``squares`` and ``cubes`` of Pearson's
+        residuals; ``zeros``; the greatest ``surprise`` of any row; and residuals against each
+        covariate, in ``pattern along <name>`` and ``spread along <name>``.
     oddest, oddest_row : float, int
         The real sample's most surprising response, and where it stands.
     expected : ndarray, optional
@@ -68,6 +69,11 @@ def _scores(values: Array) -> Array:
     return np.nan_to_num(up - down, nan=0, posinf=0, neginf=0)
 
 
+def _cubed(residuals: Array) -> Array:
+    """Measure lopsidedness, without letting one row decide it."""
+    return residuals.clip(-3, 3) ** 3
+
+
 def _from_distribution(
     maximum: Maximum, observed: Observations, counts: Array, mass: Array, repeat: Repeat
 ) -> Summaries:
@@ -103,6 +109,7 @@ def _from_distribution(
         "scores": tables @ average(_scores(logs.T)),
         "frequencies": tables @ np.eye(len(classes.labels))[classes.of(counts[firsts])],
         "squares": tables @ average((counts[:, None] - mean) ** 2 / variance),
+        "cubes": tables @ average(_cubed((counts[:, None] - mean) / np.sqrt(variance))),
         "zeros": tables @ average((counts[:, None] == 0) * 1.0),
         "surprise": np.where(tables > 0, surprise, 0).max(axis=1, keepdims=True),
     }
@@ -181,21 +188,31 @@ def _from_simulator(maximum: Maximum, observed: Observations, repeat: Repeat) ->
     usual = np.nanmean(log_densities(reference), axis=0)
     usual = usual if survey.simulator.covariates else np.nanmean(usual)
 
-    def sums_of(samples: Array, rng: np.random.Generator) -> dict[str, Array]:
+    def scores_of(samples: Array) -> Array:
         z = np.broadcast_to(points, (len(samples), *points.shape))
+        return _scores(survey.likelihood(samples, maximum)(z, np.arange(len(samples))))
+
+    def sums_of(samples: Array, scores: Array, rng: np.random.Generator) -> dict[str, Array]:
         residuals = np.nan_to_num((samples - mean) / np.sqrt(variance), posinf=0, neginf=0)
         return {
-            "scores": _scores(survey.likelihood(samples, maximum)(z, np.arange(len(samples)))),
+            "scores": scores,
             "frequencies": classes.frequencies(samples, rng),
             "squares": (residuals**2).sum(axis=1, keepdims=True),
+            "cubes": _cubed(residuals).sum(axis=1, keepdims=True),
             "zeros": (samples == 0).sum(axis=1, keepdims=True) * 1.0,
             "surprise": np.nan_to_num(usual - log_densities(samples)).max(axis=1, keepdims=True),
         } | {name: residuals**power @ x for name, (x, power) in contrasts.items()}
 
-    chunks = repeat.run(
-        lambda rng, count: sums_of(recorded(survey.draw(rng, count)), rng), len(real)
-    )
-    chunks.insert(0, sums_of(real[None], rng))
+    own, spare = scores_of(real[None]), min(1 + SMALL_SAMPLE // len(real), 8)
+
+    def work(rng: np.random.Generator, count: int) -> dict[str, Array]:
+        # A small sample's refit moves far, so draw more and keep those whose refits move least.
+        scores = scores_of(samples := recorded(survey.draw(rng, spare * count)))
+        moved = np.nansum(((scores - own) / scores.std(axis=0)) ** 2, axis=1)
+        kept = np.argsort(moved, kind="stable")[:count]
+        return sums_of(samples[kept], scores[kept], rng)
+
+    chunks = [sums_of(real[None], own, rng), *repeat.run(work, spare * len(real))]
     sums = {name: np.vstack([chunk[name] for chunk in chunks]) for name in chunks[0]}
     oddest = np.nan_to_num(usual - log_densities(real[None])[0]).argmax()
     return Summaries(classes, sums, real[oddest], int(kept[oddest]), notes=tuple(notes))
