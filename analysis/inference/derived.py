@@ -97,9 +97,10 @@ class Derived(Displayed):
         maximum, limit = self._maximum, self._at_top
         if not (edges := np.count_nonzero(maximum.edge[self._used])):
             return self._formula.shaped(limit)
-        # Going further out along the edges shows whether it has settled, or heads for 0 or ∞.
-        near = (further := self._evaluate(maximum.equally_good(edges_only=True)))[0]
-        far = further[np.nan_to_num(np.abs(further - near)).argmax(axis=0), np.arange(len(near))]
+        # The last steps out along the edges show whether it has settled, or heads for 0 or ∞.
+        near, far = map(self._evaluate, maximum.last_steps)
+        most = np.nan_to_num(np.abs(far - near)).argmax(axis=0), np.arange(len(limit))
+        near, far = near[most], far[most]
         typical = np.nanmedian(np.abs(self._evaluate(_places(self._known(0.95)))), axis=0)
         grows = np.abs(far) > 1.05 * np.abs(near) + ROUGHLY * typical
         limit = np.where(grows, far * np.inf, np.where(np.abs(far) < 0.7 * np.abs(near), 0, limit))
@@ -121,13 +122,20 @@ class Derived(Displayed):
 
     def _known(self, level: float) -> list[Point]:
         """Collect the plausible points that the parameters' own walks met."""
+        top, likelihood = self._maximum.point, self._maximum.likelihood
         walked = {id(x): x for x in (plausible(self._maximum, j, level) for j in self._used)}
-        return [self._maximum.point, *(p for regions in walked.values() for p in regions.known)]
+        ends = [walk.trail[-1] for regions in walked.values() for walk in regions.walks]
+        z = np.reshape([end.z + ROUGHLY * (top.z - end.z) for end in ends], (-1, len(top.z)))
+        places = zip(ends, z, likelihood.at(z).tolist(), strict=True)  # just inside each end
+        barely = [end._replace(z=x, value=value) for end, x, value in places]
+        return [top, *(point for regions in walked.values() for point in regions.known), *barely]
 
     @cached_property
     def _functions(self) -> Functions:
-        seen = self._evaluate(_places(self._known(0.95)))
-        return Functions.scaled_to(self._maximum.likelihood, self._evaluate, seen)
+        top, *known = self._known(0.95)
+        ends = [top, *(point for point in known if top.beats(point, 1))]
+        seen = (self._evaluate(_places(points)) for points in ([top, *known], ends))
+        return Functions.scaled_to(self._maximum.likelihood, self._evaluate, *seen)
 
     @cached_property
     def _varying(self) -> list[int]:
@@ -143,7 +151,16 @@ class Derived(Displayed):
         if level not in self._explored:
             drop = critical_root(level) ** 2 / 2
             regions = self._maximum.unexplored(self._functions, drop, self._known(level))
-            self._explored[level] = explored(regions, self._varying, bool(self._maximum.others))
+            # On an edge the function may be 0 or ∞, so begin a little way down from the maximum.
+            inside = [
+                p for p in regions.known if drop / 2 > regions.top.value - p.value > drop / 50
+            ]
+            origin = (
+                None if self._maximum.regular else max(inside, key=lambda p: p.value, default=None)
+            )
+            self._explored[level] = explored(
+                regions, self._varying, bool(self._maximum.others), origin
+            )
         return self._explored[level]
 
     @public
@@ -220,7 +237,7 @@ class Derived(Displayed):
         """Plain sentences on anything that should be known before trusting the estimate."""
         notes = []
         if self._maximum.unidentified[self._used].any():
-            spread = np.ptp(self._evaluate(self._maximum.equally_good()), axis=0)
+            spread = np.ptp(self._evaluate(self._maximum.equally_good), axis=0)
             if (
                 spread > DISTINCT * np.minimum(np.abs(self._at_top), self._functions.largest)
             ).any():

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from analysis.inference.display import Interval
 from analysis.inference.errors import FitError
 from analysis.inference.optimiser.maximum import USUAL_DROP, Maximum
+from analysis.inference.optimiser.points import Point
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import ROUGHLY
 from analysis.inference.optimiser.walking import Outcome, Parameters
@@ -28,9 +29,11 @@ def is_wald(method: str, *others: str) -> bool:
     return method == "wald"
 
 
-def explored(regions: Regions, which: Sequence[int], doubtful: bool) -> Regions:
+def explored(
+    regions: Regions, which: Sequence[int], doubtful: bool, origin: Point | None = None
+) -> Regions:
     """Walk some profiles, and refuse the result if it contradicts the fit."""
-    higher = regions.explore(which, doubtful).higher
+    higher = regions.explore(which, doubtful, origin).higher
     if higher and higher.assured > regions.top.value + ROUGHLY:
         start = regions.quantities.likelihood.coordinates.describe(higher.z)
         raise FitError(

@@ -18,7 +18,7 @@ from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.points import Ending, Point
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import DISTINCT, HEIGHT_ONLY
-from analysis.inference.optimiser.walking import Hold, follow
+from analysis.inference.optimiser.walking import Hold, Parameters, follow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,11 +27,14 @@ GRID_LEVEL = 0.999  # a default grid covers the interval at this level
 
 
 def _best_on_grid(
-    maximum: Maximum, maximise: Callable[[Sequence[Point]], list[Point]], nearest: Sequence[Point]
+    maximum: Maximum,
+    maximise: Callable[[Sequence[Point]], list[Point]],
+    nearest: Sequence[Point],
+    plain: bool = True,
 ) -> list[Point]:
     """Maximise at each grid point from the maximum and, unless all is plain, from elsewhere."""
     best = maximise([maximum.point] * len(nearest))
-    if maximum.regions is None and all(point.ending == Ending.PEAK for point in best):
+    if plain and maximum.regions is None and all(point.ending == Ending.PEAK for point in best):
         return best
 
     def improved(starts: Sequence[Point]) -> list[Point]:
@@ -59,7 +62,9 @@ def held_maxima(maximum: Maximum, regions: Regions, j: int, positions: Array) ->
             holds.append(Hold(j, position, start._replace(ending=Ending.UNFINISHED)))
         return quantities.maximise(holds)
 
-    return _best_on_grid(maximum, maximise, [known[i] for i in nearest])
+    return _best_on_grid(
+        maximum, maximise, [known[i] for i in nearest], type(quantities) is Parameters
+    )
 
 
 def plausible_range(regions: Regions, j: int) -> tuple[float, float]:

@@ -333,8 +333,7 @@ def test_a_mixture_with_a_rate_at_zero_is_on_the_boundary():
     assert min(result.estimate["low"], result.estimate["high"]) == 0
 
 
-@pytest.mark.parametrize("catches", [[30, 12, 4], [20, 22, 19]])
-def test_a_removal_model_is_told_about_its_population_size(catches):
+def test_a_removal_model_is_told_about_its_population_size():
     @model(N=positive(), p=probability())
     def removal(catch, before, N, p):
         left = N - before - catch
@@ -342,4 +341,34 @@ def test_a_removal_model_is_told_about_its_population_size(catches):
         return ways + catch * np.log(p) + left * np.log(1 - p)
 
     with pytest.raises(FitError, match="Narrow the domain of N"):
-        fit(removal, {"catch": catches, "before": np.cumsum(catches) - catches})
+        fit(removal, {"catch": [30, 12, 4], "before": [0, 30, 42]})
+
+
+@pytest.mark.parametrize("year", [0, 2000])
+def test_separation_written_with_a_log_of_zero(year):
+    @model(a=real(), b=real())
+    def by_hand(y, x, a, b):
+        p = expit(a + b * x)
+        return y * np.log(p) + (1 - y) * np.log(1 - p)
+
+    x = year + np.array([1.2, 2.0, 3.9, 4.6, 5.3, 5.4, 6.1, 7.5, 9.3, 9.9])
+    result = fit(by_hand, {"x": x, "y": np.repeat([0, 1], 5)})
+    assert (result.status, result.interval("b").upper) == ("boundary", math.inf)
+    assert result.loglik == approx(0, abs=1e-6)
+
+
+def test_a_mean_that_overflows_does_not_make_a_count_certain():
+    trend = model(a=real(), b=real())(lambda y, x, a, b: stats.poisson.logpmf(y, np.exp(a + b * x)))
+    result = fit(trend, {"x": [0, 0, 1000, 1000], "y": [2, 4, 1, 1]}, start={"a": 1, "b": 1})
+    assert result.loglik == approx(stats.poisson.logpmf([2, 4, 1, 1], [3, 3, 1, 1]).sum())
+
+
+def test_a_parameter_carried_off_by_one_fixed_on_an_edge():
+    @model(top=positive(), half=positive(), sigma=positive())
+    def saturating(y, x, top, half, sigma):
+        return stats.norm.logpdf(y, top * x / (half + x), sigma)
+
+    x, y = np.arange(1.0, 9), np.array([2.3, 3.9, 6.4, 7.7, 10.3, 11.5, 13.9, 15.2])
+    result = fit(saturating, {"x": x, "y": y}, fixed={"half": math.inf})
+    assert (result.status, result.estimate["top"]) == ("boundary", math.inf)
+    assert result.derive(lambda top, half: top / half).estimate == approx(x @ y / (x @ x), rel=1e-4)

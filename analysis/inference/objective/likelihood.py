@@ -1,6 +1,7 @@
 """The objective: log-likelihoods of many samples at many points, on the free scale."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,12 +11,13 @@ from analysis.inference import progress
 from analysis.inference.domains import Array, Domain
 from analysis.inference.errors import listed
 from analysis.inference.modelling import Model
-from analysis.inference.objective.calling import Broadcasting, Caller, agrees
+from analysis.inference.objective.calling import Broadcasting, Caller, Columns, agrees
 from analysis.inference.objective.observations import Observations, magnitudes, numeric_columns
 
 BLOCK = 30_000  # log-densities in one call: few enough to stay in the processor's cache
 CALL = 1_000  # one call of a function takes about as long as this many more rows
 BUDGET = 30_000  # log-densities in one Newton step of all the climbs that an easy problem gets
+ABOVE_ZERO = 1e-6  # a log-probability above this is not 0 but for the last digits
 NEAR_EDGE = 20.0  # on the free scale, where a start on an edge is moved to
 
 
@@ -90,6 +92,8 @@ class Likelihood:
         The frequency of each row in each sample: a resample is just another row of weights.
     responses : ndarray of shape (samples, rows), optional
         For simulated samples that share only their covariates.
+    capped : bool
+        Treat a probability above 1 as impossible, in a formula known to lose its digits.
     """
 
     caller: Caller
@@ -97,6 +101,7 @@ class Likelihood:
     columns: dict[str, Array]
     weights: Array
     responses: Array | None = None
+    capped: bool = False
 
     @classmethod
     def of(
@@ -129,10 +134,15 @@ class Likelihood:
         cost = (size + 3) ** 2 * (rows + CALL * calls * (not self.caller.broadcasting))
         return int(min(max(share * BUDGET / cost, least), most))
 
+    @cached_property
+    def counts(self) -> bool:
+        """Whether the responses are whole numbers."""
+        responses = self.columns[self.model.response]
+        return responses.dtype.kind in "biuf" and not (responses * 1.0 % 1).any()
+
     def exceeds_certainty(self, value: float) -> bool:
         """Tell whether a log-likelihood is above 0 for whole numbers, which no probability is."""
-        responses = self.columns[self.model.response]
-        return value > 1e-6 and responses.dtype.kind in "biuf" and not (responses * 1.0 % 1).any()
+        return value > ABOVE_ZERO and self.counts
 
     def sample(self, i: int) -> "Likelihood":
         """Take one of the samples by itself."""
@@ -197,8 +207,34 @@ class Likelihood:
             own = self.responses[samples, rows]
             columns[self.model.response] = own[0] if problems == 1 else own.repeat(points, axis=0)
         values = self.coordinates.natural(z.reshape(problems * points, size))
-        terms = self.caller(columns, values, weights.shape[1]).reshape(problems, points, -1)
-        total = np.einsum("spr,sr->sp", terms, weights)
-        if len(self.weights) > 1 and np.isnan(total).any():  # an absent row is not impossible
+        terms = self.caller(columns, values, weights.shape[1])
+        if self.capped:
+            terms = np.where(terms > ABOVE_ZERO, -np.inf, terms)
+        total = np.einsum("spr,sr->sp", terms.reshape(problems, points, -1), weights)
+        if np.isnan(total).any():  # a row that is absent from a sample cannot be impossible
+            terms = self._with_certainties(terms, columns, values).reshape(problems, points, -1)
             total = np.einsum("spr,sr->sp", np.where(weights[:, None] > 0, terms, 0), weights)
         return total
+
+    def _with_certainties(self, terms: Array, columns: Columns, values: Columns) -> Array:
+        """Mend 0 × log(0), which ``y * log(p) + (1 - y) * log(1 - p)`` meets when p rounds to 1.
+
+        It shows as NaN for a count whose neighbour is impossible. That count is certain.
+        """
+        if self.logarithmic.all() or not (self.caller.rowwise and self.counts):
+            return terms
+        name, undefined = self.model.response, np.isnan(terms)
+        some = undefined.any(axis=1) if columns[name].shape != terms.shape else slice(None)
+        values, neighbours = (
+            {k: x[some] for k, x in values.items()},
+            np.full((2, *terms.shape), np.nan),
+        )
+        for i, shift in enumerate((-1.0, 1.0)):
+            with suppress(Exception):  # the function need not accept such counts
+                shifted = {**columns, name: columns[name] + shift}
+                neighbours[i, some] = self.caller(shifted, values, terms.shape[1])
+        lower, higher = np.sort(neighbours, axis=0)  # NaN comes last
+        # But a mean that has overflowed also makes 0 impossible, and 1 undefined.
+        beyond = (higher == np.inf) | (np.isnan(higher) & (columns[name] != 1))
+        certain = undefined & (lower == -np.inf) & beyond
+        return np.where(certain, 0, terms)

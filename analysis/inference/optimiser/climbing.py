@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.optimiser.differences import Stencil, stair_height
+from analysis.inference.optimiser.differences import Stencil
 from analysis.inference.optimiser.newton import newton
 from analysis.inference.optimiser.points import Ending, Objective, Point, Points, first_scales
 from analysis.inference.optimiser.tolerances import CONVERGED
@@ -36,9 +36,6 @@ def climb(
     stuck = np.flatnonzero((found.ending == Ending.STUCK) | (found.value == -np.inf))
     if finish and directions and len(stuck):
         found.put(stuck, evolve(objective, found.take(stuck), samples[stuck], tolerance))
-    i, j = np.nonzero(objective.logarithmic & (np.abs(np.abs(found.z) - 28) < 10))
-    if len(i):  # e^z is between 1e-8 and the limit of double precision
-        np.maximum.at(found.noise, i, stair_height(objective, found.z[i], j, samples[i]))
     return found.each()
 
 

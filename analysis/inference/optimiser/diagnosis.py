@@ -38,9 +38,9 @@ def spikes(likelihood: Likelihood, point: Point) -> Array:
         heights = likelihood.at(point.z + np.vstack([nudge, -nudge]))
         return np.sort(point.value - heights.reshape(2, -1), axis=0)
 
-    needle = drops(50 * EPSILON)[0] > 0.5
+    needle = (0.5 < (least := drops(50 * EPSILON)[0])) & (least < np.inf)
     gentler, steeper = drops(5_000 * EPSILON)
-    rising_up_a_cliff = (steeper == np.inf) & (gentler > 2 * DISTINCT)
+    rising_up_a_cliff = (steeper == np.inf) & (gentler > 2 * DISTINCT) & (gentler < np.inf)
     # A scale that has shrunk this far, lifting the likelihood as much, fits some row exactly.
     shrunk = (
         likelihood.logarithmic & (np.abs(point.z) > OVERFLOW / 2) & (point.value > OVERFLOW / 2)

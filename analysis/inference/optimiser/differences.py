@@ -14,6 +14,7 @@ from analysis.inference.optimiser.tolerances import EPSILON, ROUGHLY
 PROBES = np.array([-2.3, -1.2, -0.5, 0.7, 1.6, 2.1])
 _PARABOLA = np.vander(PROBES, 3)[:, :2]
 UNEXPLAINED = np.eye(len(PROBES)) - _PARABOLA @ np.linalg.pinv(_PARABOLA)
+FEW_DIGITS, NO_DIGITS = 18, 38  # the |z| at which 1 + e^z keeps half of e^z's digits, and none
 
 
 class Stencil(Enum):
@@ -75,24 +76,32 @@ def differences(
     return value, gradient, curvature, np.where(noise < np.inf, noise, 0)
 
 
-def stair_height(objective: Objective, z: Array, j: Array, samples: Array) -> Array:
-    """Find the least change that coordinate ``j[i]`` can make at ``z[i]``; 0 if it is smooth.
+def mind_stairs(objective: Objective, points: list[Point]) -> list[Point]:
+    """Add to the noise of far-out points the least change that each coordinate can make there.
 
     Far out, ``1 + e^z`` keeps few digits of ``e^z``, and a formula becomes a staircase. One stair
     looks perfectly smooth, so this is rounding error that short differences cannot see.
     """
-    nudges = np.append(0, np.geomspace(1e-10, 1, 11)) * -np.sign(z[np.arange(len(z)), j, None])
-    values = objective(z[:, None] + nudges[:, :, None] * np.eye(z.shape[1])[j, None], samples)
-    change = np.nan_to_num(np.abs(values[:, 1:] - values[:, :1]), posinf=0)
-    return change[np.arange(len(z)), (change > 0).argmax(axis=1)] * (change[:, 0] == 0)
+    z = np.array([point.z for point in points])
+    i, j = np.nonzero(objective.logarithmic & (np.abs(z) > FEW_DIGITS) & (np.abs(z) < NO_DIGITS))
+    if not len(i):
+        return points
+    nudges = np.append(0, np.geomspace(1e-10, 1, 11)) * -np.sign(z[i, j, None])
+    values = objective(z[i, None] + nudges[:, :, None] * np.eye(z.shape[1])[j, None], 0 * i)
+    for k, change in zip(i, np.abs(values[:, 1:] - values[:, :1]), strict=True):
+        if change[0] == 0 and points[k].noise < (stair := change[(change > 0).argmax()]) < np.inf:
+            points[k] = points[k]._replace(noise=float(stair))
+    return points
 
 
 def roughness(objective: Objective, z: Array, along: Array) -> float:
     """Measure the rounding error over a short stretch of a path on which little should change."""
     places = z + np.outer(np.append(0, PROBES), along / 1000)
     values = objective(places[None], np.zeros(1, dtype=int))[0]
-    noise = float(np.abs((values[1:] - values[0]) @ UNEXPLAINED).max())
-    return noise if noise < np.inf else 0.0
+    change = values[1:] - values[0]
+    noise = float(np.abs(change @ UNEXPLAINED).max())
+    # A path that cuts across a curved valley leaves a little unexplained too, beside a large drop.
+    return noise if np.abs(change).max() < 20 * noise < np.inf else 0.0
 
 
 def bend_at(objective: Objective, peaks: Points, samples: Array, distance: Array) -> Array:

@@ -12,12 +12,12 @@ from analysis.inference.errors import FitError, listed
 from analysis.inference.objective.likelihood import NEAR_EDGE, Likelihood
 from analysis.inference.optimiser import diagnosis
 from analysis.inference.optimiser.climbing import climb, long_climb
-from analysis.inference.optimiser.differences import covariance
+from analysis.inference.optimiser.differences import covariance, mind_stairs
 from analysis.inference.optimiser.maximum import USUAL_DROP, Maximum
 from analysis.inference.optimiser.points import Ending, Point
 from analysis.inference.optimiser.regions import Regions, fold
 from analysis.inference.optimiser.search import climb_from, distinct, multistart
-from analysis.inference.optimiser.tolerances import CONVERGED, DISTINCT, EQUAL, IRRELEVANT
+from analysis.inference.optimiser.tolerances import CONVERGED, DISTINCT, EQUAL, IRRELEVANT, ROUGHLY
 from analysis.inference.optimiser.walking import Parameters, Walk
 
 MOST_RESTARTS = 8
@@ -40,13 +40,15 @@ def find_maximum(likelihood: Likelihood, stated: Array, guesses: Array) -> Maxim
     try:
         found = examine(likelihood, ends, guesses)
     except Unbounded as spike:
+        if limit := _edge_before_breakdown(likelihood, guesses, spike.point):
+            return limit
         # Mixtures and thresholds always have spikes; the highest proper peak is the usual estimate.
-        maxima = _proper_maxima(likelihood, ends, guesses, spike.point)
+        maxima = _proper_maxima(likelihood, ends, guesses)
         if proper := _highest_proper(likelihood, maxima, guesses, spike.point):
             return proper
         raise _no_maximum(likelihood, spike, maxima) from None
     if likelihood.exceeds_certainty(found.point.value) and found.covariance is None:
-        maxima = _proper_maxima(likelihood, ends, guesses, found.point)  # the formula is invalid
+        maxima = _proper_maxima(likelihood, ends, guesses)  # the formula is invalid
         return _highest_proper(likelihood, maxima, guesses, found.point) or found
     return found
 
@@ -58,7 +60,7 @@ def examine(
     top, every = ends[0], np.arange(len(ends[0].z))
     if top.ending in (Ending.UNFINISHED, Ending.STUCK):
         top = _finish(likelihood, top)
-    for _ in range(MOST_RESTARTS):
+    for restarts in range(MOST_RESTARTS):
         others, periods = _other_maxima(likelihood, top, ends)
         if not (local or others) and (not len(every) or diagnosis.is_quadratic(likelihood, top)):
             return Maximum(likelihood, top, 0 * every, every < 0, others, guesses, periods)
@@ -69,7 +71,7 @@ def examine(
         walks = regions.explore(range(len(every)), doubtful=bool(others)).walks[: 2 * len(every)]
         if walk := regions.unbounded:
             raise Unbounded(walk.trail[-1], every == walk.j)
-        higher = regions.higher
+        higher = regions.higher if regions.overtaken or restarts < MOST_RESTARTS / 2 else None
         if not (higher or top.ending == Ending.PEAK or any(map(diagnosis.stays_level, walks))):
             (polished,) = long_climb(likelihood, [top], EQUAL / 100)  # it is no edge, so go on
             if polished.beats(top, 10 * EQUAL):
@@ -80,6 +82,9 @@ def examine(
             edge, unidentified = diagnosis.classify(likelihood, top, walks)
             if to_edges := [walk for walk in walks if edge[walk.j] == walk.side]:
                 top = _at_limit(likelihood, top, to_edges)
+            top = top._replace(
+                value=float(likelihood.at(top.z[None])[0])
+            )  # not a last step's guess
             return Maximum(likelihood, top, edge, unidentified, others, guesses, periods, regions)
         ends, top = [top, *ends], _finish(likelihood, higher)
     raise FitError(
@@ -115,6 +120,7 @@ def _finish(likelihood: Likelihood, point: Point) -> Point:
     (found,) = climb(likelihood, [fresh])
     if found.ending == Ending.UNFINISHED:
         (found,) = long_climb(likelihood, [found], DISTINCT)
+    (found,) = mind_stairs(likelihood, [found])
     if found.assured > point.assured - EQUAL:
         return found
     return fresh._replace(value=point.value, noise=point.noise, ending=Ending.FLAT)
@@ -134,23 +140,34 @@ def _other_maxima(
     ], periods
 
 
-def _proper_maxima(
-    likelihood: Likelihood, ends: Sequence[Point], guesses: Array, spike: Point
-) -> list[Point]:
+def _proper_maxima(likelihood: Likelihood, ends: Sequence[Point], guesses: Array) -> list[Point]:
     """Look harder for rounded peaks, when the highest point is a spike or an impossibility."""
     some = guesses[: likelihood.affordable(least=40, most=len(guesses), share=100)]
     ends = [*ends, *climb_from(likelihood, some, 60)]
-    ends = distinct((point for point in ends if point.noise < EQUAL / 100), np.zeros(len(spike.z)))
+    ends = distinct((point for point in ends if point.noise < EQUAL / 10), 0 * ends[0].z)
     ends.sort(key=lambda point: likelihood.exceeds_certainty(point.value))
-    # A formula that divides by 0 may have broken down on the way to an edge, which is the answer.
-    broke_down = diagnosis.overflows_near(likelihood, spike.z)
+    peaks = (point for point in ends if point.ending == Ending.PEAK)
+    return list(islice((p for p in peaks if covariance(likelihood, p) is not None), 5))
 
-    def is_proper(point: Point) -> bool:
-        if point.ending == Ending.FLAT and broke_down:
-            return not diagnosis.overflows_near(likelihood, point.z)
-        return point.ending == Ending.PEAK and covariance(likelihood, point) is not None
 
-    return list(islice(filter(is_proper, ends), 5))
+def _edge_before_breakdown(likelihood: Likelihood, guesses: Array, spike: Point) -> Maximum | None:
+    """Find the edge that a count model was heading for when a divisor rounded to 0.
+
+    Such rounding lifts probabilities above 1, so rule those out and keep as far back as possible.
+    """
+    if not (likelihood.counts and diagnosis.overflows_near(likelihood, spike.z)):
+        return None
+    capped, origin = replace(likelihood, capped=True), np.zeros(len(spike.z))
+    # These climbs stop well short of the last digits; the walks go on from there, gradually.
+    starts = [Point.at(z, capped.logarithmic) for z in [origin, *guesses[:5]]]
+    short = distinct(climb(capped, starts, ROUGHLY, finish=False), origin)
+    high = [point for point in short if not short[0].beats(point, ROUGHLY)]
+    if high:
+        nearest = min(high, key=lambda point: np.abs(point.z).sum())
+        with suppress(FitError):
+            found = examine(capped, [nearest._replace(ending=Ending.FLAT)], guesses, local=True)
+            return replace(found, passed_over=spike) if found.is_on_edge else None
+    return None
 
 
 def _highest_proper(
@@ -174,7 +191,6 @@ def _no_maximum(likelihood: Likelihood, spike: Unbounded, peaks: Sequence[Point]
     shallow = "".join(
         f" There is a local peak at {coordinates.describe(peak.z)}, too shallow for intervals."
         for peak in peaks[:1]
-        if peak.ending == Ending.PEAK
     )
     sizes = [name for name, d in coordinates.domains.items() if (d.lower, d.upper) == (0, np.inf)]
     is_probability = [(d.lower, d.upper) == (0, 1) for d in coordinates.domains.values()]

@@ -1,7 +1,7 @@
 """Holding a function of the parameters, so that its profile is walked like any other.
 
-Every point is first slid along one direction until the function has the value held, as one would
-solve for one parameter by hand. Newton's method then climbs over what is left.
+As one would by hand, solve for the parameter in which the function is most nearly linear, so that
+the function has the value held. Newton's method then climbs over the other parameters.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,9 +11,12 @@ import numpy as np
 
 from analysis.inference.domains import Array
 from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.differences import mind_stairs
 from analysis.inference.optimiser.points import Point, first_scales
-from analysis.inference.optimiser.tolerances import EPSILON, FAR, longest_step
+from analysis.inference.optimiser.tolerances import EPSILON, FAR, LOG_STEP, longest_step
 from analysis.inference.optimiser.walking import Hold, Parameters
+
+STEP = 1e-3  # for differences, in units of a tenth of a parameter's size
 
 
 @dataclass(frozen=True)
@@ -37,11 +40,12 @@ class Functions(Parameters):
 
     @classmethod
     def scaled_to(
-        cls, likelihood: Likelihood, evaluate: Callable[[Array], Array], seen: Array
+        cls, likelihood: Likelihood, evaluate: Callable[[Array], Array], seen: Array, ends: Array
     ) -> "Functions":
-        """Choose the units from the values `seen` at plausible points."""
+        """Choose the units from the values `seen` at plausible points, and at the intervals' `ends`."""
         sizes = np.where(np.isfinite(seen) & (seen != 0), np.abs(seen), np.nan)
-        typical = np.nan_to_num(np.nanmedian(sizes, axis=0), nan=1)
+        typical = np.nanquantile(np.where(np.isfinite(ends), np.abs(ends), np.nan), 0.75, axis=0)
+        typical = np.where(typical > 0, typical, 1)
         one_sign = ~((seen > 0).any(axis=0) & (seen < 0).any(axis=0))
         least = np.fmax(np.nanmin(sizes, axis=0), typical / FAR**3)
         unit = np.where(one_sign, least, typical)
@@ -55,50 +59,67 @@ class Functions(Parameters):
         """Give a position well past any that has been seen."""
         return float(np.arcsinh(FAR * self.largest[j] / self.unit[j]))
 
+    def may_end(self, j: int, outwards: float, sloped: bool) -> bool:
+        """Tell whether a level profile will stay level. On the way to 0, it may stop there."""
+        return outwards > (LOG_STEP if sloped else self.horizon(j))
+
+    def values(self, z: Array) -> Array:
+        """Give every quantity in its unit, on the last axis, at each point."""
+        return self.evaluate(z.reshape(-1, z.shape[-1])).reshape(*z.shape[:-1], -1) / self.unit
+
     def positions(self, z: Array) -> Array:
-        """Give every quantity, on the last axis, at each point."""
-        values = self.evaluate(z.reshape(-1, z.shape[-1])).reshape(*z.shape[:-1], -1)
-        return np.arcsinh(values / self.unit)
+        """Give every quantity's position, on the last axis, at each point."""
+        return np.arcsinh(self.values(z))
 
     def natural(self, position: Array | float, j: int) -> Array:
         """Convert positions back to values."""
         return np.where(np.abs(position) < FAR**-3, 0, np.sinh(position) * self.unit[j])
 
     def normal(self, z: Array, j: int) -> Array:
-        """Give the gradient of a quantity."""
-        return self._gradients(z[None], np.array([j]))[0][0]
+        """Give the gradient of a quantity's position."""
+        return self._gradients(z[None], np.array([j]))[0][0] / np.hypot(1, self.values(z)[j])
 
     def maximise(self, holds: Sequence[Hold], roughly: bool = False) -> list[Point]:
         """Find the best point for each request."""
-        j, target, z = map(
-            np.array, zip(*((h.j, h.position, h.start.z) for h in holds), strict=True)
-        )
-        every = np.arange(len(holds))
-        slid = _Held(self, j, target, self._gradients(z, j)[1]).slide(z[:, None], every)[:, 0]
-        z = np.where(np.isnan(slid), z, slid)
-        held = _Held(self, j, target, self._gradients(z, j)[1])
-        starts = [hold.start._replace(z=x) for hold, x in zip(holds, z, strict=True)]
+        j, target = np.array([h.j for h in holds]), np.sinh([h.position for h in holds])
+        z, every = self._best_starts(holds), np.arange(len(holds))
+        normals, directions = self._gradients(z, j)
+        held = _Held(self, j, target, directions)
+        starts = []
+        for hold, x, normal, pivot in zip(holds, z, normals, directions, strict=True):
+            basis = hold.start.basis - np.outer(pivot, normal @ hold.start.basis)
+            starts.append(hold.start._replace(z=x, basis=basis))  # which keeps the function level
         found = self._climb(held, starts, roughly)
         z = held.slide(np.array([point.z for point in found])[:, None], every)[:, 0]
-        return [
+        found = [
             point._replace(value=-np.inf) if np.isnan(x).any() else point._replace(z=x)
             for point, x in zip(found, z, strict=True)
         ]
+        return mind_stairs(self.likelihood, found)
+
+    def _moved(self, z: Array, j: Array, positions: Array) -> Array:
+        """Put each point's own quantity at its position, if it can be."""
+        held = _Held(self, j, np.sinh(positions), self._gradients(z, j)[1])
+        slid = held.slide(z[:, None], np.arange(len(z)))[:, 0]
+        return np.where(np.isnan(slid), z, slid)
 
     def _gradients(self, z: Array, j: Array) -> tuple[Array, Array]:
-        """Give each quantity's gradient at its point, and a move that raises it by about 1."""
-        scale = first_scales(z, self.likelihood.logarithmic)
-        steps = 1e-6 * scale[:, None] * np.eye(z.shape[1])
-        each = np.arange(len(z))
-        up, down = (self.positions(z[:, None] + sign * steps)[each, :, j] for sign in (1, -1))
-        slope = np.nan_to_num((up - down) / 2e-6, posinf=0, neginf=0)
+        """Give each quantity's gradient at its point, and a move of one parameter that adds 1."""
+        scale, each = first_scales(z, self.likelihood.logarithmic), np.arange(len(z))
+        steps = STEP * scale[:, None] * np.eye(z.shape[1])
+        places = z[:, None] + np.concatenate([0 * steps[:, :1], steps, -steps], axis=1)
+        values = self.values(places)[each, :, j]
+        up, down = np.split(np.nan_to_num(values[:, 1:] - values[:, :1], posinf=0, neginf=0), 2, 1)
+        slope, curve = (up - down) / (2 * STEP), (up + down) / STEP**2
         slope[~slope.any(axis=1)] = EPSILON  # on a plateau, any direction will do
-        return slope / scale, scale * slope / (slope**2).sum(axis=1, keepdims=True)
+        pivot = np.fmin(np.abs(curve) / slope**2 + 0.01 / np.abs(slope), np.inf).argmin(axis=1)
+        normals = slope / scale
+        return normals, np.eye(z.shape[1])[pivot] / normals[each, pivot, None]
 
 
 @dataclass(frozen=True)
 class _Held:
-    """An objective: the likelihood where each of several quantities has its target position."""
+    """An objective: the likelihood where each of several quantities has its target value."""
 
     functions: Functions
     j: Array
@@ -122,20 +143,23 @@ class _Held:
         direction, rounding = self.direction[own], 4 * EPSILON * (1 + np.abs(target))
 
         def misses(points: Array, which: Array) -> Array:
-            return self.functions.positions(points)[np.arange(len(which)), j[which]] - target[which]
+            return self.functions.values(points)[np.arange(len(which)), j[which]] - target[which]
 
         miss, slope, damping = misses(z, np.arange(len(z))), np.ones(len(z)), np.ones(len(z))
         for _ in range(60):
-            live = np.flatnonzero((np.abs(miss) > rounding) & (damping > 1e-3))
+            live = np.flatnonzero((np.abs(miss) > rounding) & (damping > 1e-4))
             if not len(live):
                 break
             room = (longest_step(z[live], self.logarithmic) / np.abs(direction[live])).min(axis=1)
             step = damping[live] * (-miss[live] / slope[live]).clip(-room, room)
             moved = z[live] + step[:, None] * direction[live]
             now = misses(moved, live)
-            better = np.abs(now) < np.abs(miss[live])
+            better = (np.abs(now) < np.abs(miss[live])) | (
+                (now == miss[live]) & (np.abs(now) > 0.1)
+            )
             damping[live] = np.where(better, 1, damping[live] / 4)
             live = live[better]
-            slope[live] = (now[better] - miss[live]) / step[better]
+            change = now[better] - miss[live]
+            slope[live] = np.where(change != 0, change / step[better], slope[live])
             z[live], miss[live] = moved[better], now[better]
         return np.where((np.abs(miss) < 1e6 * rounding)[:, None], z, np.nan).reshape(shape)

@@ -102,11 +102,17 @@ class Maximum:
     def _first_walks(self) -> list[Walk]:
         return self.regions.walks[: 2 * len(self.point.z)] if self.regions else []
 
-    def equally_good(self, edges_only: bool = False) -> Array:
-        """List the maximum, and the furthest point as high that each walk from it reached."""
-        walks = [w for w in self._first_walks if not edges_only or self.edge[w.j] == w.side]
-        origin = self.regions.top if self.regions else self.point
-        return np.array([origin.z, *(diagnosis.equally_good(walk)[-1].z for walk in walks)])
+    @property
+    def equally_good(self) -> Array:
+        """The maximum, and the furthest point as high that each walk from it reached."""
+        ends = (diagnosis.equally_good(walk)[-1].z for walk in self._first_walks)
+        return np.array([self.point.z, *ends])
+
+    @property
+    def last_steps(self) -> Array:
+        """Where the last step towards each edge began, and where it ended."""
+        trails = [walk.trail for walk in self._first_walks if self.edge[walk.j] == walk.side]
+        return np.array([[trail[-2:][0].z for trail in trails], [trail[-1].z for trail in trails]])
 
     @cached_property
     def home(self) -> Point:

@@ -54,9 +54,11 @@ class Regions:
     local: bool = False
     walks: list[Walk] = field(default_factory=list)
 
-    def explore(self, which: Iterable[int], doubtful: bool) -> "Regions":
+    def explore(
+        self, which: Iterable[int], doubtful: bool, origin: Point | None = None
+    ) -> "Regions":
         """Walk the profiles of these quantities, stopping early if the maximum proves wrong."""
-        origins = dict.fromkeys(which, self.top)
+        origins = dict.fromkeys(which, origin or self.top)
         wanted = list(origins)
         for count in range(MOST_ROUNDS):
             walks = [

@@ -8,6 +8,7 @@ import numpy as np
 from analysis.inference.domains import Array
 from analysis.inference.objective.likelihood import NEAR_EDGE, Likelihood
 from analysis.inference.optimiser.climbing import climb, long_climb
+from analysis.inference.optimiser.differences import mind_stairs
 from analysis.inference.optimiser.points import Ending, Point
 from analysis.inference.optimiser.starts import thresholds
 from analysis.inference.optimiser.tolerances import (
@@ -47,13 +48,14 @@ def distinct(points: Iterable[Point], start: Array) -> list[Point]:
 def _same_place(point: Point, best: Point) -> bool:
     if point.ending == best.ending == Ending.FLAT and abs(point.value - best.value) < EQUAL:
         return True  # one plateau or ridge, at two points along it
-    return bool((np.abs(point.z - best.z) <= 0.1 * best.spread).all())
+    close = (np.abs(point.z - best.z) <= 0.1 * best.spread).all()
+    return bool(close and (best.ending == Ending.PEAK or abs(point.value - best.value) < ROUGHLY))
 
 
 def climb_from(likelihood: Likelihood, places: Iterable[Array], steps: int) -> list[Point]:
     """Climb from each place for a number of steps, with no remedies."""
     starts = [Point.at(_drawn_in(likelihood, z), likelihood.logarithmic) for z in places]
-    return climb(likelihood, starts, steps=steps, finish=False) if starts else []
+    return starts and mind_stairs(likelihood, climb(likelihood, starts, steps=steps, finish=False))
 
 
 def _drawn_in(likelihood: Likelihood, z: Array) -> Array:
@@ -142,7 +144,7 @@ def _follow_valleys(
     slow = [
         p for p in chosen if p.ending in (Ending.UNFINISHED, Ending.STUCK) and p.value > -np.inf
     ]
-    return long_climb(likelihood, slow, DISTINCT)
+    return slow and mind_stairs(likelihood, long_climb(likelihood, slow, DISTINCT))
 
 
 def _sweep(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
@@ -150,8 +152,9 @@ def _sweep(likelihood: Likelihood, ends: list[Point]) -> list[Point]:
     if not ends:
         return []
     count, starts = likelihood.affordable(least=10, most=100, share=WIDE), []
+    level = ends[0].ending == Ending.FLAT or any(not ends[0].beats(p, DISTINCT) for p in ends[1:2])
     for j in range(len(ends[0].z)):
-        lost = ends[0].ending == Ending.FLAT and not likelihood.logarithmic[j]
+        lost = level and not likelihood.logarithmic[j]
         seen = None if lost else np.array([point.z[j] for point in ends[:3]])
         for position in thresholds(likelihood, j, seen, count):
             z = ends[0].z.copy()

@@ -30,7 +30,7 @@ OVERFLOW = 600.0
 FAR = 1e3
 
 
-def longest_step(z: Array, logarithmic: Array) -> Array:
-    """Say how far each coordinate may move at once. Far out, steps grow with the distance."""
+def longest_step(z: Array, logarithmic: Array, times: Array | float = FAR) -> Array:
+    """Say how far each coordinate may move at once: a real one, so many `times` its size."""
     size = np.abs(z)
-    return np.where(logarithmic, np.maximum(size / 4, LOG_STEP), FAR * (1 + size))
+    return np.where(logarithmic, np.maximum(size / 4, LOG_STEP), times * (1 + size))

@@ -17,7 +17,7 @@ import numpy as np
 from analysis.inference.domains import Array
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.climbing import climb
-from analysis.inference.optimiser.differences import roughness
+from analysis.inference.optimiser.differences import mind_stairs, roughness
 from analysis.inference.optimiser.points import Ending, Objective, Point
 from analysis.inference.optimiser.tolerances import (
     CONVERGED,
@@ -38,11 +38,12 @@ CLOSE = 1e-4  # to the cut-off, in standard errors; one more secant step then gi
 
 
 class Hold(NamedTuple):
-    """A request to maximise from `start`, with quantity `j` held at `position`."""
+    """A request to maximise with quantity `j` held at `position`, from `start` or `other`."""
 
     j: int
     position: float
     start: Point
+    other: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,12 @@ class Parameters:
         """Tell whether a quantity is on a log or logit scale."""
         return bool(self.likelihood.logarithmic[j])
 
-    def horizon(self, j: int) -> float:
-        """Give a position, on a log scale, well past anything that the data suggest."""
-        return self.likelihood.horizon
+    def may_end(self, j: int, outwards: float, sloped: bool) -> bool:
+        """Tell whether a profile that is level this far out on a log scale will stay level.
+
+        It is also level on its way in from an edge, before it has begun to slope.
+        """
+        return sloped or outwards > self.likelihood.horizon
 
     def positions(self, z: Array) -> Array:
         """Give every quantity, on the last axis, at each point."""
@@ -70,11 +74,26 @@ class Parameters:
     def maximise(self, holds: Sequence[Hold], roughly: bool = False) -> list[Point]:
         """Find the best point for each request."""
         starts = []
-        for j, position, start in holds:
-            z, basis = start.z.copy(), start.basis.copy()
-            z[j], basis[j] = position, 0
-            starts.append(start._replace(z=z, basis=basis))
-        return self._climb(self.likelihood, starts, roughly)
+        for hold, z in zip(holds, self._best_starts(holds), strict=True):
+            basis = hold.start.basis.copy()
+            basis[hold.j] = 0
+            starts.append(hold.start._replace(z=z, basis=basis))
+        return mind_stairs(self.likelihood, self._climb(self.likelihood, starts, roughly))
+
+    def _moved(self, z: Array, j: Array, positions: Array) -> Array:
+        """Put each point's own quantity at its position."""
+        z[np.arange(len(z)), j] = positions
+        return z
+
+    def _best_starts(self, holds: Sequence[Hold]) -> Array:
+        """Move each start to its position, and swap it for the other if that is higher there."""
+        j, positions = np.array([h.j for h in holds]), np.array([h.position for h in holds])
+        z = self._moved(np.array([hold.start.z for hold in holds]), j, positions)
+        if i := [i for i, hold in enumerate(holds) if hold.other is not None]:
+            others = self._moved(np.array([holds[k].other for k in i]), j[i], positions[i])
+            own, other = self.likelihood.at(np.vstack([z[i], others])).reshape(2, -1)
+            z[i] = np.where((other > own + EQUAL / 100)[:, None], others, z[i])
+        return z
 
     def _climb(self, objective: Objective, starts: Sequence[Point], roughly: bool) -> list[Point]:
         samples = np.arange(len(starts)) * (objective is not self.likelihood)
@@ -235,13 +254,19 @@ class Walk:
             inside = inside._replace(ending=Ending.UNFINISHED)  # measure the noise again
         likelihood, position = self.quantities.likelihood, self._start + self.side * distance
         start = follow(inside, self.side * stride * self._tangent, likelihood.logarithmic)
-        real = ~likelihood.logarithmic
-        if self.origin.ending != Ending.PEAK and not self._logarithmic and real.sum() > 1:
-            # Where a curve has become a step, it stays put only if its coefficients scale together.
-            scaled = np.where(real, inside.z * position / inside.z[self.j], inside.z)
-            straight, radial = likelihood.at(np.array([start.z, scaled]))
-            start = inside._replace(z=scaled) if radial > straight + EQUAL / 100 else start
-        return Hold(self.j, position, start)
+        if likelihood.logarithmic.all() or (
+            self.origin.ending == Ending.PEAK and len(self.trail) < 3
+        ):
+            return Hold(self.j, position, start)
+        # Along a ridge, real parameters change by a steady factor and not by a steady amount.
+        if self._logarithmic:
+            before = self.trail[-2:][0].z
+            covered = self.quantities.positions(np.array([before, inside.z]))[:, self.j]
+            factor = (inside.z / before) ** (stride / abs(covered[1] - covered[0]))
+        else:
+            factor = position / inside.z[self.j]
+        scaled = np.where(likelihood.logarithmic | ~np.isfinite(factor), start.z, inside.z * factor)
+        return Hold(self.j, position, start, scaled)
 
     def _has_ended(
         self, before: Point, here: Point, distance: float, stride: float, sloped: bool
@@ -252,21 +277,18 @@ class Walk:
         logs = here.z[self.quantities.likelihood.logarithmic]
         exhausted = np.abs(logs).max(initial=0) > OVERFLOW or distance > size / EPSILON
         noisy = here.noise > EQUAL / NOISE_MARGIN + 10 * self.origin.noise
-        failing = (
-            self._logarithmic and here.noise > ROUGHLY / NOISE_MARGIN + 100 * self.origin.noise
-        )
-        rising = change > DISTINCT * (stride if self._logarithmic else 1) + NOISE_MARGIN * noise
-        if exhausted or (failing and rising):
+        if exhausted:
+            rising = change > DISTINCT * (stride if self._logarithmic else 1) + NOISE_MARGIN * noise
             self._finish(Outcome.UNBOUNDED if rising else Outcome.OPEN)
             return True
         if change < -DISTINCT and self._has_overtaken:
             self._finish(Outcome.HIGHER)
             return True
 
-        # A profile is also level on its way in from an edge, and along one stair of a staircase.
+        # A short step proves nothing: it may have stayed on one stair of a staircase.
         if self._logarithmic:
-            beyond = self.side * position > self.quantities.horizon(self.j)
-            final = stride >= LOG_STEP / 2 and (sloped or beyond)
+            settled = self.quantities.may_end(self.j, self.side * position, sloped)
+            final = stride >= LOG_STEP / 2 and settled
         else:
             final = stride >= size and (sloped or distance > FAR * size)
         # Well below the top and well above the cut-off, it matters little just where it ends up.
