@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array
-from analysis.inference.errors import listed, public
+from analysis.inference.errors import brief, listed, public
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -40,8 +40,8 @@ class Values(Mapping[str, float]):
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = {name: float(value) for name, value in values.items()}
 
+    @brief
     def __getitem__(self, name: str) -> float:
-        __tracebackhide__ = True  # for IPython
         if name not in self._values:
             raise KeyError(f"There is no {name!r}. Choose from {listed(self, most=30)}.")
         return self._values[name]
@@ -71,6 +71,10 @@ class Interval(NamedTuple):
 
 class Displayed:
     """A result that shows itself as a heading, a table and notes."""
+
+    def __init_subclass__(cls) -> None:
+        if plot := vars(cls).get("plot"):
+            cls.plot = brief(plot)  # type: ignore[attr-defined]
 
     def table(self) -> pd.DataFrame:
         """Return the result as a table."""

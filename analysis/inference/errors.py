@@ -1,6 +1,8 @@
 """What goes wrong, and the words for it."""
 
 import functools
+import os
+import sys
 import warnings
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
@@ -15,6 +17,8 @@ from analysis.inference import progress
 P = ParamSpec("P")
 T = TypeVar("T")
 _PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = {"joblib", "matplotlib", "numpy", "pandas", "scipy", *sys.stdlib_module_names}
+_trimming: ContextVar[bool] = ContextVar("trimming", default=False)
 _inside: ContextVar[bool] = ContextVar("inside", default=False)
 
 
@@ -42,16 +46,53 @@ def _users_frames(traceback: TracebackType | None) -> TracebackType | None:
     return kept
 
 
-def public(function: Callable[P, T]) -> Callable[P, T]:
-    """Wrap a function that users call.
+def _without_libraries(traceback: TracebackType | None) -> TracebackType | None:
+    """Skip the frames of libraries that this package called, up to the user's own code."""
+    while traceback:
+        if traceback.tb_frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES:
+            break
+        traceback = traceback.tb_next
+    return traceback
 
-    Warnings are silenced, since a search tries absurd values on purpose. A long wait shows
-    progress. A refusal points at the user's own line, without the frames in between.
+
+def brief(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a slip point at the user's own lines, without this package's frames in between.
+
+    Set the environment variable ``LIKELIHOOD_TRACEBACK`` to keep every frame.
     """
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         __tracebackhide__ = True  # for IPython
+        if _trimming.get():
+            return function(*args, **kwargs)
+        token = _trimming.set(True)
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            if os.environ.get("LIKELIHOOD_TRACEBACK"):
+                raise
+            theirs = _users_frames(error.__traceback__)
+            if theirs or isinstance(error, ValueError | TypeError | KeyError | FitError):
+                error.__traceback__ = _without_libraries(theirs)
+            if cause := error.__cause__:
+                cause.__traceback__ = _without_libraries(_users_frames(cause.__traceback__))
+            raise
+        finally:
+            _trimming.reset(token)
+
+    return call
+
+
+def public(function: Callable[P, T]) -> Callable[P, T]:
+    """Wrap a calculation that users call.
+
+    Warnings are silenced, since a search tries absurd values on purpose. A long wait shows
+    progress. Tracebacks are `brief`.
+    """
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
         if _inside.get():
             return function(*args, **kwargs)
         token = _inside.set(True)
@@ -59,14 +100,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
             with np.errstate(all="ignore"), warnings.catch_warnings(), progress.task():
                 warnings.simplefilter("ignore")
                 return function(*args, **kwargs)
-        except Exception as error:
-            theirs = _users_frames(error.__traceback__)
-            if theirs or isinstance(error, ValueError | FitError):
-                error.__traceback__ = theirs
-            if cause := error.__cause__:
-                cause.__traceback__ = _users_frames(cause.__traceback__)
-            raise
         finally:
             _inside.reset(token)
 
-    return call
+    return brief(call)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array, Domain
-from analysis.inference.errors import listed, public
+from analysis.inference.errors import brief, listed, public
 from analysis.inference.objective.calling import arguments
 from analysis.inference.objective.observations import Requirement, read_columns
 from analysis.inference.pickling import pickled_by_value
@@ -152,6 +152,7 @@ class Model:
         )[0]
 
 
+@brief
 def model(
     *undeclared: Any,
     simulate: Callable[..., Any] | None = None,
@@ -205,6 +206,7 @@ def model(
     if undeclared or not domains:
         raise ValueError("Declare each parameter by name, as in @model(lam=positive()).")
 
+    @brief
     def declare(function: Callable[..., Any]) -> Model:
         signature = arguments(function)
         name = getattr(function, "__name__", "model")

@@ -81,6 +81,8 @@ def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool = Fa
     """Check the user's values, or spread some over the plausible range of a parameter."""
     j, domain = maximum.coordinates.index(name), maximum.coordinates.domains[name]
     if given is not None:
+        if np.isscalar(given):
+            raise ValueError(f"Give a list of values of {name}, such as np.linspace(1, 5, 50).")
         return np.array([domain.require(name, value) for value in given])
     regions = plausible(maximum, j, GRID_LEVEL)
     lower, upper = profile_interval(maximum, name, GRID_LEVEL)
@@ -196,7 +198,15 @@ class Surface(Displayed):
         return pd.DataFrame(dict(zip(names, map(np.ravel, columns), strict=True)), copy=True)
 
     def plot(self, ax: "Axes | None" = None, *, level: float = 0.95) -> "Axes":
-        """Draw contours of the deviance on `ax`, and the joint confidence region at `level`."""
+        """Draw contours of the deviance, and the joint confidence region.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw.
+        level : float
+            The region's confidence level.
+        """
         return draw("surface", self, level, ax=ax)
 
     def _heading(self) -> str:

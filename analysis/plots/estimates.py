@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from analysis import Model
+from analysis.inference.errors import brief
+from analysis.inference.simulation.bootstrapping import Bootstrap
+from analysis.inference.simulation.studies import Study
 from analysis.plots.style import (
     GREY,
     INK,
@@ -19,16 +22,13 @@ from analysis.plots.style import (
     literal,
     model_named_in,
     plain_log_ticks,
+    require,
     style_of,
     symbol,
 )
 
-if TYPE_CHECKING:
-    from analysis import Model
-    from analysis.inference.simulation.bootstrapping import Bootstrap
-    from analysis.inference.simulation.studies import Study
 
-
+@brief
 def intervals(
     rows: Mapping[str, Sequence[float]],
     references: Mapping[str, float] | None = None,
@@ -52,6 +52,8 @@ def intervals(
     ax : Axes, optional
         Where to draw.
     """
+    if not isinstance(rows, Mapping) or any(np.shape(row) != (3,) for row in rows.values()):
+        raise ValueError("Give the rows as a dict, such as {'Poisson': (estimate, lower, upper)}.")
     references = references or {}
     numbers = np.r_[np.ravel(list(rows.values())), list(references.values())]
     finite = numbers[np.isfinite(numbers)] if np.isfinite(numbers).any() else np.zeros(1)
@@ -81,6 +83,7 @@ def intervals(
     return ax
 
 
+@brief
 def bootstrap(
     result: Bootstrap, name: str | None = None, level: float = 0.95, *, ax: Axes | None = None
 ) -> Axes:
@@ -97,6 +100,7 @@ def bootstrap(
     ax : Axes, optional
         Where to draw.
     """
+    require(result, Bootstrap, "plots.bootstrap takes the result of fit.bootstrap()")
     name = name or result.estimates.columns[0]
     ends = result.interval(name, level)
     values = result.estimates[name].to_numpy()
@@ -119,6 +123,7 @@ def bootstrap(
     return _finish_distribution(ax, name, log)
 
 
+@brief
 def study(result: Study, parameter: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Plot the distribution of each candidate's estimates against the truth.
 
@@ -131,6 +136,7 @@ def study(result: Study, parameter: str | None = None, *, ax: Axes | None = None
     ax : Axes, optional
         Where to draw.
     """
+    require(result, Study, "plots.study takes the result of study()")
     parameter = parameter or result.table().index[0][1]
     samples = {
         model: table[parameter].to_numpy()

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from analysis import models
+from analysis import Fit, models
+from analysis.inference.errors import brief
+from analysis.inference.simulation.goodness import GoodnessOfFit
 from analysis.plots.style import (
     INK,
     PALE,
@@ -20,17 +22,15 @@ from analysis.plots.style import (
     label_of,
     legend_above,
     literal,
+    require,
 )
-
-if TYPE_CHECKING:
-    from analysis import Fit
-    from analysis.inference.simulation.goodness import GoodnessOfFit
 
 MOST_BARS = 40
 MOST_TERMS = 2_000_000  # evaluations of a model for one curve
 _WHOLE_TICKS: dict[str, Any] = {"integer": True, "steps": [1, 2, 5, 10], "min_n_ticks": 1}
 
 
+@brief
 def histogram(
     data: ArrayLike,
     fits: Iterable[Fit] = (),
@@ -62,7 +62,12 @@ def histogram(
     ax : Axes, optional
         Where to draw.
     """
+    if isinstance(data, Fit):
+        raise TypeError("The data come first, as in plots.histogram(counts, [fit]).")
+    require(fits, Iterable, "Give the fits in a list, as in plots.histogram(counts, [fit])")
     values, fits = np.asarray(data, dtype=float), list(fits)
+    for fit in fits:
+        require(fit, Fit, "Each curve needs the result of fit(model, data)")
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
         raise ValueError("A histogram needs one column of numbers, none missing or infinite.")
     labels = [label_of(fit.model) for fit in fits] if labels is None else labels
@@ -104,6 +109,7 @@ def histogram(
     return ax
 
 
+@brief
 def goodness_of_fit(
     result: GoodnessOfFit, xlabel: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
@@ -118,6 +124,7 @@ def goodness_of_fit(
     ax : Axes, optional
         Where to draw.
     """
+    require(result, GoodnessOfFit, "plots.goodness_of_fit takes fit.goodness_of_fit()'s result")
     table, model = result.table(), result.model
     ax, places = axes_or_new(ax), np.arange(len(table))
     ax.bar(places, table["observed"], 0.9, color=PALE, label="Observed")
@@ -138,6 +145,7 @@ def goodness_of_fit(
     return ax
 
 
+@brief
 def detection_curves(betas: Iterable[float], largest: int = 15, *, ax: Axes | None = None) -> Axes:
     """Plot the probability of detecting a school against its size.
 
@@ -150,6 +158,7 @@ def detection_curves(betas: Iterable[float], largest: int = 15, *, ax: Axes | No
     ax : Axes, optional
         Where to draw.
     """
+    require(betas, Iterable, "Give the values of β in a list, such as [0.2]")
     ax, sizes = axes_or_new(ax), np.arange(1, largest + 1)
     for beta, line in zip(betas, cycle(["o-", "s--", "^:", "D-."])):
         label = f"β = {beta:g}".replace("inf", "∞")

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from scipy import ndimage
 from scipy.special import chdtri
 
+from analysis.inference.errors import brief
+from analysis.inference.intervals import critical_root
+from analysis.inference.profiles import Profile, Surface
 from analysis.plots.style import (
     GREY,
     INK,
@@ -18,14 +21,13 @@ from analysis.plots.style import (
     legend_above,
     literal,
     plain_log_ticks,
+    require,
     style_of,
     symbol,
 )
 
-if TYPE_CHECKING:
-    from analysis.inference.profiles import Profile, Surface
 
-
+@brief
 def profile(
     profile: Profile,
     level: float = 0.95,
@@ -55,16 +57,17 @@ def profile(
     **style
         Matplotlib line properties, in place of the model's own.
     """
+    require(profile, Profile, "plots.profile takes the result of fit.profile(name)")
     ends, cutoff = profile.interval(level), chdtri(1, 1 - level)
     values = np.asarray(profile.values)
     shown = _drawable(values, log=False)
+    ax = axes_or_new(ax)
     if log is None:
-        log = (ax is not None and ax.get_xscale() == "log") or _spans_decades(values[shown])
+        log = ax.get_xscale() == "log" or _spans_decades(values[shown])
     shown = _drawable(values, log)
     order = np.argsort(values[shown])
     values, deviance = values[shown][order], np.asarray(profile.deviance)[shown][order]
 
-    ax = axes_or_new(ax)
     style = distinct_style(ax, profile.model) | style
     marker, colour = style.pop("marker"), style["color"]
     shared = any(line.get_gid() == "profile" for line in ax.lines)
@@ -106,6 +109,7 @@ def profile(
     return ax
 
 
+@brief
 def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     """Plot contours of the deviance over two parameters, with their joint confidence region.
 
@@ -118,6 +122,8 @@ def surface(surface: Surface, level: float = 0.95, *, ax: Axes | None = None) ->
     ax : Axes, optional
         Where to draw.
     """
+    require(surface, Surface, "plots.surface takes the result of fit.surface(xname, yname)")
+    critical_root(level)  # refuses a level such as 95
     columns, rows = _drawable(surface.x, surface.log), _drawable(surface.y, surface.log)
     x, y = np.asarray(surface.x)[columns], np.asarray(surface.y)[rows]
     cutoff, colour = chdtri(2, 1 - level), style_of(surface.model)["color"]

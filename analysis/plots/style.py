@@ -101,8 +101,16 @@ def literal(text: object) -> str:
     return f"\N{ZERO WIDTH SPACE}{escaped}" if escaped.startswith("_") else escaped
 
 
+def require(value: object, kind: type, advice: str) -> None:
+    """Refuse the wrong kind of thing, saying what was wanted."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{advice}. This is of type {type(value).__name__}.")
+
+
 def axes_or_new(ax: Axes | None, height: float = 3.4) -> Axes:
     """Return the given axes, or those of a new figure."""
+    if ax is not None:
+        require(ax, Axes, "ax must be Matplotlib axes. Give other options by name")
     return ax or plt.subplots(figsize=(6.4, height), layout="constrained")[1]
 
 

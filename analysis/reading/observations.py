@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from analysis.inference.errors import brief
 from analysis.reading.cells import NOT_AVAILABLE, folded
 from analysis.reading.columns import Column, refuse_bad_cells
 from analysis.reading.grids import MOST_ROWS
@@ -53,6 +54,7 @@ class Observations:
         return self.rows.groupby(keys, as_index=False)["frequency"].sum()
 
 
+@brief
 def read_counts(
     path: str | os.PathLike[str],
     column: str | None = None,
@@ -92,11 +94,12 @@ def read_counts(
             "Use analysis.reading.read_observations(...).tally() and fit(..., weights=)."
         )
     if found.changes:
-        warnings.warn(" ".join(found.changes), stacklevel=2)
+        warnings.warn(" ".join(found.changes), stacklevel=3)  # past `brief`
     counts = np.repeat(found.rows["count"].to_numpy(), found.rows["frequency"])
     return pd.Series(counts, name=found.column)
 
 
+@brief
 def read_observations(
     path: str | os.PathLike[str],
     column: str | None = None,
@@ -136,6 +139,8 @@ def read_observations(
     """
     if decimal not in (None, ".", ",") or last_row not in (None, "total", "data"):
         raise ValueError('decimal must be "." or ",", and last_row "total" or "data".')
+    if isinstance(where, str):
+        raise ValueError('Give where as a dict, such as {"Species": "Humpback"}.')
     path = Path(path).expanduser()
     markers = [missing] if isinstance(missing, str | int | float) else missing
     absent = NOT_AVAILABLE | {folded(str(marker)) for marker in markers}
