@@ -5,6 +5,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,13 @@ class Model:
 
     def __post_init__(self) -> None:
         # Let help() and Shift-Tab describe this model, not models in general.
+        given = inspect.signature(self.function).parameters.values()
+        signature = inspect.Signature([each.replace(annotation=each.empty) for each in given])
+        call = partial(Model.__call__, self)
+        vars(call).update(__signature__=signature, __doc__=None)
         vars(self).update(
-            __signature__=inspect.signature(self.function),
+            __signature__=signature,
+            __call__=call,
             __wrapped__=self.function,
             __doc__=f"{inspect.getdoc(self.function) or 'A log-density.'}\n\n{self._summary()}",
         )

@@ -20,6 +20,26 @@ class _Task:
     bar: Any = None
 
 
+class _NotebookLine:
+    """An output of its own to write to. A printed line cannot be removed, only blanked."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        self._output = display({}, raw=True, display_id=True)
+
+    def write(self, text: str) -> None:
+        if text:
+            self._output.update({"text/plain": text.strip()} if text.strip() else {}, raw=True)
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
 _current: ContextVar[_Task | None] = ContextVar("task", default=None)
 
 
@@ -49,7 +69,7 @@ def tick(samples: int = 0) -> None:
     if now.bar is None:
         from tqdm import tqdm  # slow to import
 
-        screen = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Jupyter's is red
+        screen: Any = _NotebookLine() if _in_notebook() else sys.stderr
         label, unit = ("Simulating", " samples") if now.total else ("Searching", " steps")
         now.bar = tqdm(
             desc=label, unit=unit, total=now.total, initial=now.done, leave=False, file=screen
