@@ -62,6 +62,13 @@ def held_maxima(maximum: Maximum, regions: Regions, j: int, positions: Array) ->
     return _best_on_grid(maximum, maximise, [known[i] for i in nearest])
 
 
+def _levels_out(x: Array, heights: Array) -> float:
+    """Find the first position from which a profile stays close to its last height."""
+    slack = 2 * DISTINCT * min(np.ptp(heights), 2)
+    level = int(np.argmax(np.abs(heights[::-1] - heights[-1]) > slack))
+    return float(x[-max(level, 1)])
+
+
 def plausible_range(regions: Regions, j: int) -> tuple[float, float]:
     """Give finite ends for a grid. On an open side, stop where little is left to happen."""
     low, high = ends(regions, j)
@@ -69,16 +76,18 @@ def plausible_range(regions: Regions, j: int) -> tuple[float, float]:
     trail = [point for walk in walks for point in walk.trail]
     x = regions.quantities.positions(np.array([point.z for point in trail]))[:, j]
     x, heights = np.sort(x), np.array([point.value for point in trail])[x.argsort()]
-    slack = 2 * DISTINCT * min(np.ptp(heights), 2)
     if low == -np.inf:
-        low = x[max(int(np.argmax(np.abs(heights - heights[0]) > slack)) - 1, 0)]
+        low = _levels_out(x[::-1], heights[::-1])
     if high == np.inf:
-        high = x[::-1][max(int(np.argmax(np.abs(heights[::-1] - heights[-1]) > slack)) - 1, 0)]
+        high = _levels_out(x, heights)
     return low, high
 
 
-def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool = False) -> Array:
-    """Check the user's values, or spread some over the plausible range of a parameter."""
+def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool | None = None) -> Array:
+    """Check the user's values, or spread some over the plausible range of a parameter.
+
+    `log` says which kind of axis they are for; None if that will be chosen to suit them.
+    """
     j, domain = maximum.coordinates.index(name), maximum.coordinates.domains[name]
     if given is not None:
         if np.isscalar(given):
@@ -87,6 +96,11 @@ def grid_for(maximum: Maximum, name: str, given: Any, count: int, log: bool = Fa
     regions = plausible(maximum, j, GRID_LEVEL)
     lower, upper = profile_interval(maximum, name, GRID_LEVEL)
     low, high = plausible_range(regions, j)
+    linear = log is False or (log is None and lower == domain.lower)
+    if linear and domain.logarithmic and upper == np.inf:
+        # A walk's last stride may be twentyfold, which would be most of a linear axis.
+        x = np.linspace(low, high, 25)
+        high = _levels_out(x, np.array([p.value for p in held_maxima(maximum, regions, j, x)]))
     if log or (domain.logarithmic and upper == np.inf and lower > domain.lower):
         return domain.natural(np.linspace(low, high, count))
     limits = np.where(np.isfinite([lower, upper]), [lower, upper], domain.natural(np.r_[low, high]))

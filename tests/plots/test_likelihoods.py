@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 from analysis import datasets, fit, models
 
@@ -73,3 +74,10 @@ def test_edge_estimate_is_pointed_to_on_log_axes():
     (estimate,) = parts(ax, "estimate")
     assert list(estimate.get_xydata()[0]) == pytest.approx([3.67922772, 1e-4])
     assert (estimate.get_marker(), estimate.get_label()) == ("v", "Estimate, β = 0")
+
+
+def test_a_linear_axis_stops_soon_after_an_open_profile_levels_out():
+    crabs = [3, 5, 2, 4, 6, 3, 1, 4, 5, 2]
+    k = fit(models.negative_binomial, crabs).surface("mu", "k").y[-1]
+    clumped = stats.nbinom.logpmf(crabs, k, k / (k + 3.5)).sum()
+    assert 0.01 < stats.poisson.logpmf(crabs, 3.5).sum() - clumped < 0.1
