@@ -147,9 +147,17 @@ def _why_chosen(evidence: Evidence) -> str:
 
 
 def _remedy(evidence: Evidence) -> list[str]:
-    """Suggest why every model fails, if they all do."""
+    """Say what is wrong with the best model and suggest why, if every model fails."""
     if evidence.quoted or not evidence.ranked:
         return []
+    best = evidence.ranked[0]
+    if not best.fails:
+        return _cause(evidence)
+    name = details.name_models(evidence, [best])
+    return [f"The best model is {name}. {details.what_failed(evidence, best)}", *_cause(evidence)]
+
+
+def _cause(evidence: Evidence) -> list[str]:
     if evidence.tally["count"].nunique() == 1 or dispersion(evidence) < 0.8:
         return [
             "The models fail because the values are more alike than a Poisson allows, as litter "

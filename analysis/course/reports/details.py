@@ -1,6 +1,7 @@
 """The sentences of the sections that support a report's answer, as plain paragraphs."""
 
 import math
+import re
 
 import numpy as np
 
@@ -18,6 +19,11 @@ from analysis.course.reports.evidence import (
 )
 from analysis.course.reports.formats import number
 from analysis.reading.problems import counted, listed, quoted
+
+# The parts of a check's notes that a report must put in its own terms.
+_ROW = re.compile(r"row (\d+) \(.*\), counting from 0")
+_SHAPE = "compare observed with expected"
+_SUBSAMPLE = "The check uses"
 
 
 def data(evidence: Evidence) -> list[str]:
@@ -75,16 +81,17 @@ def fits(evidence: Evidence) -> list[str]:
 
 
 def checks(evidence: Evidence) -> list[str]:
-    """Say which models pass the fit check, and where the best of the others goes wrong."""
+    """Say which models pass the fit check, and what is wrong with the best of the others."""
     checked = [each for each in evidence.ranked if each.check]
     failed = [each for each in evidence.candidates if each.fails]
     found = []
     if checked and (classes := checked[0].check.table().index.name):
         thirds = ", and by whether its fitted mean is in the low, middle or high third"
         found.append(
-            "A count's distribution depends on its effort. So the check classes each count by the "
-            f"percentile at which it falls in its own distribution{thirds * ('mean' in classes)}. "
-            "If the model is right, the classes are about equally full."
+            "A count's distribution depends on its effort. So, to judge the shape, each count is "
+            "classed by the percentile at which it falls in its own distribution"
+            f"{thirds * ('mean' in classes)}. If the model is right, the classes are about equally "
+            "full."
         )
     if unchecked := [each for each in evidence.candidates if each.fit and not each.check]:
         names = name_models(evidence, unchecked) if checked else "any model"
@@ -96,11 +103,12 @@ def checks(evidence: Evidence) -> list[str]:
         )
     if failed:
         one = len(failed) == 1
-        names = name_models(evidence, failed)
+        names, best = name_models(evidence, failed), min(failed, key=evidence.ranked.index)
+        which = "" if one else f"The best of them is {name_models(evidence, [best])}. "
         found.append(
             f"{names[0].upper()}{names[1:]} {'fails' if one else 'fail'} the check, so do not "
-            f"quote {'its interval' if one else 'their intervals'}. "
-            + _misfit(evidence, min(failed, key=evidence.ranked.index))
+            f"quote {'its interval' if one else 'their intervals'}. {which}"
+            + what_failed(evidence, best)
         )
     if evidence.too_narrow:
         found.append(
@@ -113,7 +121,21 @@ def checks(evidence: Evidence) -> list[str]:
             f"The verdict on {name_models(evidence, marginal)} is a close one: another set of "
             "simulations could reverse it."
         )
-    return [*found, *(checked[0].check.notes if checked else ())]
+    notes = checked[0].check.notes if checked else ()
+    return found + [note.replace("rows", "counts") for note in notes if note.startswith(_SUBSAMPLE)]
+
+
+def what_failed(evidence: Evidence, candidate: Candidate) -> str:
+    """Give a failed check's notes. Its rows are the tally's, so name the value instead."""
+
+    def value(found: re.Match[str]) -> str:
+        row = int(found[1])
+        noun = "group" if evidence.kind == "schools" else "count"
+        effort = f" with an effort of {number(evidence.effort[row])}" * ("effort" in evidence.tally)
+        return f"a {noun} of {evidence.tally['count'].iloc[row]:,}{effort}"
+
+    text = " ".join(note for note in candidate.check.notes if not note.startswith(_SUBSAMPLE))
+    return _ROW.sub(value, text).replace(_SHAPE, _worst_class(evidence, candidate))
 
 
 def comparison(evidence: Evidence) -> list[str]:
@@ -182,13 +204,23 @@ def methods(evidence: Evidence) -> list[str]:
     """State the rules by which the results were checked and chosen."""
     tests = " The mean was tested by likelihood ratio, against χ² with 1 degree of freedom."
     tests *= any(each.test for each in evidence.quoted)
-    classes = "classes of percentile" if "effort" in evidence.tally else "pooled classes"
+    per_effort = "effort" in evidence.tally
+    classes = "classes of percentile" if per_effort else "pooled classes"
+    looks = [
+        "the variance",
+        "the most extreme value",
+        f"the shape (Pearson's statistic on {classes})",
+        "the skewness",
+        *["the number of zeros"] * (evidence.kind == "counts"),
+        *["any pattern or change of spread along effort"] * per_effort,
+    ]
     found = [
         "Models were fitted by maximum likelihood, treating the observations as independent. "
-        f"Their intervals are 95% profile likelihood intervals.{tests} Each fit was checked by "
-        f"comparing Pearson's statistic, on {classes}, with its values in {REPLICATES} simulated "
-        "surveys, allowing for the parameters having been estimated. A model fails at "
-        f"p ≤ {LEVEL}, as a true one will by chance one time in twenty.",
+        f"Their intervals are 95% profile likelihood intervals.{tests}",
+        f"Each fit was checked against {REPLICATES} surveys simulated from it, allowing for the "
+        f"parameters having been estimated. The check looks at {listed(looks)}. Its p is the "
+        "share of surveys whose smallest p-value among these is as small as the data's. A model "
+        f"fails at p ≤ {LEVEL}, as a true one will by chance about one time in twenty.",
         f"{'Under each assumption the' if evidence.kind == 'schools' else 'The'} answer quotes "
         "the Poisson, unless it fails its check or a likelihood ratio test finds extra variation "
         f"(one-sided p < {LEVEL}). Then it quotes the negative binomial, if that passes. With "
@@ -224,19 +256,14 @@ def name_models(evidence: Evidence, some: list[Candidate]) -> str:
     return listed(parts)
 
 
-def _misfit(evidence: Evidence, candidate: Candidate) -> str:
+def _worst_class(evidence: Evidence, candidate: Candidate) -> str:
     table = candidate.check.table()
     observed, expected = table["observed"], table["expected"]
     worst = ((np.sqrt(observed) - np.sqrt(expected)) ** 2).idxmax()
     what = f"groups of size {worst}" if evidence.kind == "schools" else f"counts of {worst}"
     if table.index.name:
         what = f"counts in the class {quoted(worst)}"
-    subject = (
-        "It"
-        if sum(each.fails for each in evidence.candidates) == 1
-        else (f"The best of them, {name_models(evidence, [candidate])},")
-    )
     return (
-        f"{subject} expects {number(expected[worst], 0 if expected[worst] > 10 else 1)} {what}, "
-        f"where the data have {observed[worst]:,.0f}."
+        f"the model expects {number(expected[worst], 0 if expected[worst] > 10 else 1)} {what}, "
+        f"where the data have {observed[worst]:,.0f}"
     )

@@ -10,6 +10,7 @@ from scipy.special import chdtri
 
 from analysis import Fit, FitError, Model, fit, models
 from analysis.course.reports.source import Source
+from analysis.inference.simulation.goodness import GoodnessOfFit
 
 LEVEL = 0.05  # of the fit check and of the test
 FEW = 20  # with fewer observations, a fit check can hardly see extra variation
@@ -183,9 +184,16 @@ def _assess(blank: Candidate, tally: pd.DataFrame, shift: int, null: float | Non
         mean=fitted.estimate[name] + shift,
         lower=lower + shift,
         upper=upper + shift,
-        check=None if math.isnan(check.pvalue) else check,
+        check=check if _is_telling(check, fitted) else None,
         test=test,
     )
+
+
+def _is_telling(check: GoodnessOfFit, fitted: Fit) -> bool:
+    """Count any failure, but a pass only if there are more classes than the fit can match."""
+    if math.isnan(check.pvalue):
+        return False
+    return check.pvalue <= LEVEL or len(check.table()) > fitted.k + 1
 
 
 def is_outdone(poisson: Candidate, wide: Candidate) -> bool:
@@ -196,6 +204,6 @@ def is_outdone(poisson: Candidate, wide: Candidate) -> bool:
 
 
 def _choose(poisson: Candidate, wide: Candidate, n: int) -> Candidate | None:
-    # The check pools the tail, so a Poisson can pass it while one huge value says otherwise.
+    # A test aimed at extra variation alone can find it where the check, which is broad, does not.
     order = [wide] if is_outdone(poisson, wide) else [wide, poisson] if n < FEW else [poisson, wide]
     return next((each for each in order if each.fit and not each.fails), None)

@@ -116,6 +116,41 @@ def test_one_huge_value_rules_out_the_poisson():
     assert all(each.family != "Poisson" for each in found.quoted)
 
 
+def test_a_failure_names_the_value_and_not_a_row_of_the_tally():
+    found = study("counts", [*quantiles(stats.poisson(3), 40), 90])
+    text = details.what_failed(found, found.candidates[0])
+    assert "too extreme for the model: a count of 90." in text
+    assert not re.search(r"\brow\b", text)
+
+
+def test_an_extreme_count_is_named_with_its_effort():
+    hours = np.r_[np.repeat([1, 8], 40), 0.25]
+    counts = np.r_[quantiles(stats.poisson(2), 40), quantiles(stats.poisson(16), 40), 12]
+    found = study("counts", counts, effort=hours)
+    assert "a count of 12 with an effort of 0.250." in " ".join(details.checks(found))
+
+
+def test_a_failure_is_said_once_and_in_the_summary_if_no_model_is_left():
+    counts = quantiles(stats.binom(6, 0.5))
+    found = study("counts", counts)
+    words = f"vary less than the model allows: ĉ = {counts.var(ddof=1) / counts.mean():.2f}"
+    assert " ".join(details.checks(found)).count(words) == 1
+    assert words in answer.summary(found)
+
+
+def test_a_check_of_some_of_the_counts_says_so():
+    counts = np.r_[quantiles(stats.poisson(2), 3000), quantiles(stats.poisson(4), 3000)]
+    found = study("counts", counts, effort=np.repeat([1, 2], 3000))
+    assert details.checks(found)[-1] == "The check uses a random 5,000 of the 6,000 counts."
+
+
+def test_two_models_that_reach_the_same_fit_get_the_same_verdict():
+    found = study("schools", np.repeat([1, 2, 3, 4, 6, 9, 14], [30, 10, 10, 9, 8, 4, 1]))
+    saturating, proportional = found.candidates[3], found.candidates[5]
+    assert saturating.estimate["beta"] == 0
+    assert saturating.check.pvalue == pytest.approx(proportional.check.pvalue, abs=0.005)
+
+
 def test_extra_variation_is_not_hidden_by_unequal_effort():
     hours = np.repeat([0.5, 1, 2, 4], 20)
     counts = np.random.default_rng(2).negative_binomial(2, 2 / (2 + 6 * hours))
@@ -124,7 +159,7 @@ def test_extra_variation_is_not_hidden_by_unequal_effort():
     explanation, failure, *_ = details.checks(found)
     assert "low, middle or high third" in explanation
     assert re.search(r'Poisson fails.* counts in the class "\w+ \d+–\d+%"', failure)
-    assert "classes of percentile" in details.methods(found)[0]
+    assert "classes of percentile" in details.methods(found)[1]
 
 
 def test_a_tiny_sample_gets_the_wider_interval_and_a_caution():
