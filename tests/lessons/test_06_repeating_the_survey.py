@@ -46,6 +46,7 @@ def test_numbers_in_the_prose(notebook):
         "0.001": abs(mimic(0) - TRUTH).max(),
         "3.68": best_lam(0),
         "999": 999,  # goodness_of_fit's default: see test_goodness_of_fit
+        "19%": stats.binom.sf(0, 4, 0.05),
         "0.50": np.hypot(0.3, 0.4),
         "0.361": np.hypot(0.3, 0.2),
         "3600": 0.9 * 0.1 / 0.005**2,
@@ -148,7 +149,18 @@ def test_goodness_of_fit(run):
     assert abs(observed - expected).max() < 2
     goodness = run.variables["goodness"]
     assert len(goodness.simulated) == 999
-    assert goodness.pvalue > 0.9
+    assert stats.chi2.sf(goodness.statistic, 4) > 0.9
+    assert goodness.checks["shape"] > 0.9
+
+
+def test_the_smallest_of_four_pvalues_is_calibrated(run):
+    for pvalues in run.variables["pvalues"].values():
+        *checks, overall = pvalues.values()
+        assert list(pvalues) == ["dispersion", "extreme row", "shape", "skewness", "overall"]
+        assert min(checks) > 0.2
+        # Between what identical checks and independent ones would give.
+        assert min(checks) < overall < stats.binom.sf(0, 4, min(checks)) + 0.03
+    assert min(run.variables["pvalues"]["Model 3"].values()) == pytest.approx(0.30, abs=0.005)
 
 
 def test_checks_accept_exact_answers():

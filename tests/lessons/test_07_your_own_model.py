@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 from analysis import FitError, fit, model, positive, real
-from tests.lessons.prose import untraced_numbers
+from tests.lessons.prose import numbers_in, untraced_numbers
 
 HAULS = np.array([807, 37, 27, 8, 4, 4, 1, 3, 1, 0, 0, 2, 1, 1, 0, 0, 0, 1])
 BIRDS = np.arange(18)
@@ -66,7 +66,14 @@ def test_the_fit_checks(run):
     verdict = run.variables["verdict"]
     assert len(verdict.simulated) == 999
     assert verdict.simulated.max() < verdict.statistic
-    assert run.variables["better"].goodness_of_fit(seed=1).pvalue > 0.05
+    assert verdict.pvalue == 1 / 1000
+    assert "ĉ" in verdict.notes[0]
+    for words in ["vary more", "(17)", "shape", "807 zeros", "to the right"]:
+        assert words in " ".join(verdict.notes)
+    squares, recheck = HAULS @ (BIRDS - MU) ** 2, run.variables["recheck"]
+    assert verdict.dispersion == pytest.approx(squares / MU / 896, rel=1e-5)
+    assert recheck.dispersion == pytest.approx(squares / (MU + MU**2 / K) / 895, rel=1e-4)
+    assert recheck.pvalue > 0.05
 
 
 def test_intervals_for_the_toll(run):
@@ -77,6 +84,25 @@ def test_intervals_for_the_toll(run):
         )
         assert 2 * (-452.12355 - best) == pytest.approx(CUTOFF, abs=1e-3)
     assert 1000 * run.variables["simple"].interval("lam").upper < 350 < ends.upper
+
+
+def test_profiles_and_tests_of_the_toll(run):
+    def steady(toll):
+        return 2 * (897 * (toll / 1000 - MU) - 250 * np.log(toll / 1000 / MU))
+
+    def clumped(toll):
+        best = highest(lambda k: HAULS @ negative_binomial(toll / 1000, k).logpmf(BIRDS), (0.01, 1))
+        return 2 * (-452.12355 - best)
+
+    (ax,) = run.axes("Profiles of the toll")
+    curves = [line.get_xydata()[::20] for line in ax.lines if line.get_gid() == "profile"]
+    for curve, deviance, name in zip(
+        curves, [steady, clumped], ["poisson_toll", "toll"], strict=True
+    ):
+        assert_allclose(curve[:, 1], [deviance(toll) for toll in curve[:, 0]], atol=1e-3)
+        expected = stats.chi2.sf(deviance(350), 1)
+        assert run.variables[name].test(350).pvalue == pytest.approx(expected, rel=1e-3)
+    assert clumped(350) < CUTOFF < steady(350)
 
 
 def test_tails(run):
@@ -136,6 +162,9 @@ def test_two_peaks(run):
     seal = run.variables["seal"]
     assert seal.estimate["place"] == pytest.approx(places[loglik.argmax()], abs=0.05)
     assert "two peaks" in seal.notes[0]
+    crossings = places[1:][np.diff(loglik > cutoff.get_ydata()[0])]
+    *pieces, _ = (number.value for number in numbers_in(seal.notes[1]))
+    assert_allclose(pieces, crossings, atol=0.05)
 
 
 def test_one_measurement_has_no_maximum():
