@@ -5,13 +5,14 @@ import pkgutil
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.inference.domains import Array, Domain
-from analysis.inference.errors import listed, public
+from analysis.inference.errors import brief, listed, public
 from analysis.inference.objective.calling import arguments
 from analysis.inference.objective.observations import Requirement, read_columns
 from analysis.inference.pickling import pickled_by_value
@@ -36,8 +37,13 @@ class Model:
 
     def __post_init__(self) -> None:
         # Let help() and Shift-Tab describe this model, not models in general.
+        given = inspect.signature(self.function).parameters.values()
+        signature = inspect.Signature([each.replace(annotation=each.empty) for each in given])
+        call = partial(Model.__call__, self)
+        vars(call).update(__signature__=signature, __doc__=None)
         vars(self).update(
-            __signature__=inspect.signature(self.function),
+            __signature__=signature,
+            __call__=call,
             __wrapped__=self.function,
             __doc__=f"{inspect.getdoc(self.function) or 'A log-density.'}\n\n{self._summary()}",
         )
@@ -152,6 +158,7 @@ class Model:
         )[0]
 
 
+@brief
 def model(
     *undeclared: Any,
     simulate: Callable[..., Any] | None = None,
@@ -205,6 +212,7 @@ def model(
     if undeclared or not domains:
         raise ValueError("Declare each parameter by name, as in @model(lam=positive()).")
 
+    @brief
     def declare(function: Callable[..., Any]) -> Model:
         signature = arguments(function)
         name = getattr(function, "__name__", "model")
