@@ -84,7 +84,9 @@ def compare(*fits: Fit | Mapping[str, Fit], by: str = "aic") -> pd.DataFrame:
     named = dict(zip(labels([fit.model.name for fit in plain]), plain, strict=True))
     if len(fits) == 1 and isinstance(fits[0], Mapping):
         named = dict(fits[0])
-    elif not plain or len(plain) < len(fits):
+    elif len(plain) < len(fits):
+        named = {}
+    if not named or not all(isinstance(fit, Fit) for fit in named.values()):
         raise ValueError("compare takes fits, as in compare(m1, m2), or one dict of them.")
     for (name, one), (other_name, other) in combinations(named.items(), 2):
         _require_comparable(f"{name} and {other_name}", one, other)

@@ -44,7 +44,9 @@ class Formula:
     @classmethod
     def tried(cls, function: Callable[..., Any], values: Mapping[str, Array]) -> "Formula":
         """Learn the shape at the first set of values, and whether all can be passed at once."""
-        slow = cls(function, np.shape(call_by_name(function, next(one_by_one(values)))))
+        if (first := call_by_name(function, next(one_by_one(values)))) is None:
+            raise ValueError("The function returns nothing. End it with a return statement.")
+        slow = cls(function, np.shape(first))
         quick = cls(function, slow.shape, broadcasts=True)
         return quick if agrees(lambda: quick(values), slow(values)) else slow
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from analysis.inference.errors import brief
+
 Array = NDArray[Any]
 
 
@@ -68,21 +70,25 @@ class Domain:
         return (self.upper - self.lower) * expit(z) * expit(-z)
 
 
+@brief
 def real(start: float | None = None) -> Domain:
     """Declare a parameter that may be any number, with an optional starting value."""
     return Domain(-math.inf, math.inf, start)
 
 
+@brief
 def positive(start: float | None = None) -> Domain:
     """Declare a parameter from 0 to infinity, with an optional starting value."""
     return Domain(0.0, math.inf, start)
 
 
+@brief
 def probability(start: float | None = None) -> Domain:
     """Declare a parameter from 0 to 1, with an optional starting value."""
     return Domain(0.0, 1.0, start)
 
 
+@brief
 def between(lo: float, hi: float, start: float | None = None) -> Domain:
     """Declare a parameter from `lo` to `hi`, either of which may be infinite."""
     return Domain(float(lo), float(hi), start)

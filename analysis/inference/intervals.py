@@ -17,8 +17,8 @@ FEW_PARAMETERS = 8  # up to this many are walked side by side, which costs littl
 
 def critical_root(level: float) -> float:
     """Return 1.96 for a level of 0.95: the normal quantile, and the root of the χ² cut-off."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, but is {level}.")
+    if isinstance(level, str) or not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, but is {level!r}.")
     return float(ndtri(0.5 + level / 2))
 
 

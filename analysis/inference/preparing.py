@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.inference.domains import Array
 from analysis.inference.errors import FitError, listed
@@ -38,6 +39,10 @@ def observe(model: Model, data: Any, weights: Any) -> Observations:
         refuse_tally(data)
     columns = read_columns(data, model.columns, model.optional_columns, not model.trusted)
     if isinstance(weights, str):
+        if not (
+            isinstance(data, pd.DataFrame | Mapping) and weights in data and len(data.keys()) > 1
+        ):
+            raise ValueError(f"weights={weights!r} must name a second column of the data.")
         weights = read_columns(data, [weights])[weights]
     if weights is not None:
         table = data if isinstance(data, Mapping) else {"the data": data}

@@ -63,7 +63,7 @@ def test_an_outlier_in_a_regression_is_named():
 def test_extra_zeros_are_counted():
     y = np.append(stats.poisson.ppf((np.arange(50) + 0.5) / 50, 5), [0] * 12)
     check = fit(models.poisson, y).goodness_of_fit()
-    assert check.checks["zeros"] < 0.01 and "There are 12 zeros" in " ".join(check.notes)
+    assert check.checks["zeros"] < 0.01 and "zeros is 12" in " ".join(check.notes)
 
 
 @pytest.mark.parametrize("step", [1, 5, 2.54])

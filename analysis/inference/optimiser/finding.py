@@ -64,6 +64,7 @@ def examine(
         others, periods = _other_maxima(likelihood, top, ends)
         if not (local or others) and (not len(every) or diagnosis.is_quadratic(likelihood, top)):
             return Maximum(likelihood, top, 0 * every, every < 0, others, guesses, periods)
+        top = top._replace(value=float(likelihood.at(top.z[None])[0]))  # a last step only guesses
         if (culprits := diagnosis.spikes(likelihood, top)).any():
             raise Unbounded(top, culprits)
 
@@ -82,11 +83,9 @@ def examine(
             edge, unidentified = diagnosis.classify(likelihood, top, walks)
             if to_edges := [walk for walk in walks if edge[walk.j] == walk.side]:
                 top = _at_limit(likelihood, top, to_edges)
-            top = top._replace(
-                value=float(likelihood.at(top.z[None])[0])
-            )  # not a last step's guess
             return Maximum(likelihood, top, edge, unidentified, others, guesses, periods, regions)
-        ends, top = [top, *ends], _finish(likelihood, higher)
+        climbed = [point for point in regions.known if point.basis.shape[1] == len(every)]
+        ends, top = [top, *climbed], _finish(likelihood, higher)
     raise FitError(
         "No maximum was found: the likelihood was still rising at "
         f"{likelihood.coordinates.describe(top.z)}, and may be unbounded. "

@@ -158,8 +158,9 @@ class _Held:
                 (now == miss[live]) & (np.abs(now) > 0.1)
             )
             damping[live] = np.where(better, 1, damping[live] / 4)
-            live = live[better]
-            change = now[better] - miss[live]
-            slope[live] = np.where(change != 0, change / step[better], slope[live])
-            z[live], miss[live] = moved[better], now[better]
+            secant = (now - miss[live]) / step
+            # A failed step still shows if the slope has changed sign, as a ratio's does.
+            learnt = np.isfinite(secant) & (secant != 0) & (better | (secant * slope[live] < 0))
+            slope[live[learnt]] = secant[learnt]
+            z[live[better]], miss[live[better]] = moved[better], now[better]
         return np.where((np.abs(miss) < 1e6 * rounding)[:, None], z, np.nan).reshape(shape)

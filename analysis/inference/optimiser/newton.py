@@ -110,7 +110,9 @@ def newton(
         probe = wary and bool((going & ~rounded).any())
         moves_on = going | (peak & rounded)  # a last step is too short to need checking
         before, z = here.z, here.z + move * moves_on[:, None]
-        value = np.where(peak & rounded, value + shape.promise, value)
+        value = np.where(
+            peak & rounded & (shape.promise < 10 * EQUAL), value + shape.promise, value
+        )
         here = Points(z, shape.basis, shape.bend, value, noise, ending)
         if not going.all():
             found.put(live[~going], here.take(~going))
@@ -159,4 +161,9 @@ def _ladder(shape: Quadratic, which: Array) -> Array:
     share = np.minimum(np.maximum(shape.stride[which, None] / room, -1), 1)
     # With little left to gain, a leap could only land where the formula has run out of digits.
     rungs = np.minimum(LADDER, np.where(shape.promise[which] > DISTINCT, np.inf, 4)[:, None, None])
-    return (np.minimum(np.maximum(rungs * share, -1), 1) * room) @ shape.basis[which].mT
+    # A short stride across a valley is taken whole, whatever multiple suits the one along it.
+    whole = shape.bend[which, None] > WHOLE
+    across = whole & (np.abs(shape.stride[which, None]) < 0.3) & ~whole.all(axis=2, keepdims=True)
+    return (np.minimum(np.maximum(np.where(across, 1, rungs) * share, -1), 1) * room) @ shape.basis[
+        which
+    ].mT

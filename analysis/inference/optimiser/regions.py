@@ -11,7 +11,7 @@ import numpy as np
 from analysis.inference.domains import Array
 from analysis.inference.optimiser.elsewhere import far_maxima, further_along, other_branches
 from analysis.inference.optimiser.points import Ending, Point
-from analysis.inference.optimiser.tolerances import EQUAL, ROUGHLY
+from analysis.inference.optimiser.tolerances import EQUAL, MANY_PARAMETERS, ROUGHLY
 from analysis.inference.optimiser.walking import (
     CLOSE,
     STOPS,
@@ -116,7 +116,7 @@ class Regions:
         """Climb roughly from other starts, for another branch at an end or a piece beyond it."""
         outermost = {(w.j, w.side): w for w in sorted(self.walks, key=lambda w: w.side * w.end)}
         closed = [walk for walk in outermost.values() if walk.outcome is Outcome.CLOSED]
-        if not closed:
+        if not closed or len(self.top.z) > MANY_PARAMETERS:
             return []
         likelihood, centre = self.quantities.likelihood, self.quantities.positions(self.top.z)
         count, holds = likelihood.affordable(least=1, most=3, share=2 / len(closed)), []

@@ -17,6 +17,7 @@ from analysis.inference.optimiser.tolerances import (
     EQUAL,
     FAR,
     IRRELEVANT,
+    MANY_PARAMETERS,
     NOISE_MARGIN,
     ROUGHLY,
 )
@@ -85,6 +86,11 @@ def multistart(likelihood: Likelihood, stated: Array, guesses: Array) -> list[Po
     large = likelihood.caller.rowwise and likelihood.weights.shape[1] > MANY_ROWS
     if large and (found := _from_subsample(likelihood, stated, guesses)):
         return found
+    many = len(starts[0]) > MANY_PARAMETERS
+    if many:  # a random guess is hopeless, and each step costly
+        ends = distinct(climb_from(likelihood, starts, 60), starts[0])
+        if ends and ends[0].ending in (Ending.PEAK, Ending.FLAT):
+            return ends
 
     tried = (len(starts[0]) + 3) ** 2 * likelihood.affordable(1, len(guesses))  # one step's worth
     ranked = _ranked(likelihood, guesses[:tried]) or _ranked(likelihood, guesses[tried:])
@@ -103,7 +109,7 @@ def multistart(likelihood: Likelihood, stated: Array, guesses: Array) -> list[Po
     )
     found += _follow_valleys(likelihood, found, starts[0], len(starts))
     ends = distinct(found, starts[0])
-    if swept := _sweep(likelihood, ends):
+    if swept := [] if many else _sweep(likelihood, ends):
         ends = distinct([*ends, *climb_from(likelihood, [p.z for p in swept[:10]], 40)], starts[0])
     return ends + swept
 

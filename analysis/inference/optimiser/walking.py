@@ -157,7 +157,7 @@ class Walk:
         target, stride = math.sqrt(2 * self.drop), self._first_stride()
         near, far = 0.0, math.inf  # distances known to be inside and outside
         last = near, self._root(inside)
-        sloped, misses = False, 0
+        sloped, rougher, misses = False, False, 0
 
         for count in range(MOST_STEPS):
             distance = near + stride
@@ -188,13 +188,16 @@ class Walk:
                 if far == math.inf and self._has_ended(inside, here, distance, stride, sloped):
                     return None
                 sloped = sloped or abs(here.value - inside.value) > ROUGHLY
+                rougher = here.noise > 10 * inside.noise + CONVERGED
                 inside, near, misses = here, distance, misses + 1
             if far < math.inf and self._has_overtaken:
                 return self._finish(Outcome.HIGHER)
 
             if far == math.inf:
                 onward = secant - near if secant > near else math.inf
-                stride = min(onward, GROWTH * stride, self._longest_stride(near))
+                stride = min(
+                    onward, stride * (1 if rougher else GROWTH), self._longest_stride(near)
+                )
             elif far - near < 1e4 * EPSILON * (abs(self._start) + far):
                 return self._close(near)  # on a cliff
             elif misses == 3:  # `far` may have seemed outside only because its climb began far off

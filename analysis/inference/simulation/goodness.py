@@ -123,15 +123,15 @@ def _failures(
     """Say in words which checks failed, the worst first."""
     sums = summaries.sums
     zeros, usual = sums["zeros"][0, 0], refitter.predicted(sums["zeros"])[0, 0]
+    usual = usual if summaries.expected_zeros is None else summaries.expected_zeros
     spread = "more" if refitter.left(sums["squares"])[0, 0] > 0 else "less"
-    side = "right" if refitter.left(sums["cubes"])[0, 0] > 0 else "left"
     oddest = f"row {summaries.oddest_row} ({summaries.oddest:g}), counting from 0"
     words = {
         "dispersion": f"The data vary {spread} than the model allows: ĉ = {dispersion:.2f}, not 1.",
         "extreme row": f"One value is too extreme for the model: {oddest}.",
         "shape": "The distribution has the wrong shape: compare observed with expected.",
-        "skewness": f"The data are more skewed to the {side} than the model allows.",
-        "zeros": f"There are {zeros:,.0f} zeros, where the model expects about {usual:,.0f}.",
+        "skewness": "The bulk of the data is not skewed as the model expects.",
+        "zeros": f"The number of zeros is {zeros:,.0f}, where the model expects about {usual:,.0f}.",
         "pattern": "The residuals show a pattern along {}, so the curve has the wrong form.",
         "spread": "The spread of the residuals changes along {}.",
     }

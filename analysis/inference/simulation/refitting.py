@@ -17,9 +17,9 @@ from analysis.inference.optimiser.finding import examine
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.newton import newton
 from analysis.inference.optimiser.points import Ending, Point, Points
-from analysis.inference.optimiser.tolerances import CONVERGED, EQUAL, HEIGHT_ONLY
+from analysis.inference.optimiser.tolerances import CONVERGED, EQUAL, HEIGHT_ONLY, IRRELEVANT, VAGUE
 
-FEW_STEPS = 5
+FEW_STEPS = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Refits:
 def refit(like: Maximum, samples: Likelihood) -> Refits:
     """Maximise the likelihood of every sample."""
     every, climber = np.arange(len(samples.weights)), _Climber(samples, like.greatest_noise)
-    found, *others = (climber.from_one(start, every) for start in like.restarts)
+    found, *others = (climber.from_like(start, like, every) for start in like.restarts)
     for other in others:
         better = other.assured > found.value + EQUAL
         found.put(better, other.take(better))
@@ -67,6 +67,12 @@ def refit(like: Maximum, samples: Likelihood) -> Refits:
         if maximum and maximum.is_on_edge and maximum.edge.tobytes() not in faces:
             faces[maximum.edge.tobytes()] = face = climber.face(maximum)
             pending &= ~face.claim(refits)
+        elif maximum and maximum.regular and pending.any():  # others may have missed such a peak
+            rest = np.flatnonzero(pending)
+            again = climber.onward(Points.copies(maximum.point, len(rest)), rest, steps=20)
+            better = (again.ending == Ending.PEAK) & (again.assured > found.value[rest] + EQUAL)
+            found.put(rest[better], again.take(better))
+            refits.z[rest[better]], pending[rest[better]] = again.z[better], False
     return refits
 
 
@@ -98,27 +104,39 @@ class _Climber:
     samples: Likelihood
     noise: float
 
-    def onward(self, starts: Points, which: Array, steps: int) -> Points:
+    def onward(
+        self, starts: Points, which: Array, steps: int = FEW_STEPS, tolerance: float = HEIGHT_ONLY
+    ) -> Points:
         """Climb each sample from its own start."""
         if not (wary := self.noise > CONVERGED):
             starts.noise[:] = self.noise
-        return newton(self.samples, starts, which, HEIGHT_ONLY, steps, wary=wary)
+        return newton(self.samples, starts, which, tolerance, steps, wary=wary)
 
-    def from_one(self, start: Point, which: Array) -> Points:
-        """Climb each sample a few steps from the same start."""
-        return self.onward(Points.copies(start, len(which)), which, FEW_STEPS)
+    def holding(self, like: Maximum, z: Array, held: Array, tolerance: float) -> Points:
+        """Climb every sample with some coordinates held, from where `like` is best with them so."""
+        (start,) = climb(like.likelihood, [Point.at(z, self.samples.logarithmic, held)])
+        every = np.arange(len(self.samples.weights))
+        return self.onward(Points.copies(start, len(every)), every, FEW_STEPS + 1, tolerance)
+
+    def from_like(self, start: Point, like: Maximum, which: Array) -> Points:
+        """Climb a few steps, first with vague parameters held so that none leaps past a peak."""
+        starts, logarithmic = Points.copies(start, len(which)), self.samples.logarithmic
+        vague = np.flatnonzero((like.edge != 0) | (logarithmic & (start.spread > VAGUE)))
+        if 0 < len(vague) < len(start.z):
+            starts.z[:] = self.holding(like, start.z, vague, tolerance=IRRELEVANT).z
+        return self.onward(starts, which)
 
     def face(self, example: Maximum) -> _Face:
         """Maximise every sample on the edge where `example` lies, and just inside it."""
-        every, held = np.arange(len(self.samples.weights)), np.flatnonzero(example.edge)
-        points = self.from_one(Point.at(example.point.z, self.samples.logarithmic, held), every)
+        held = np.flatnonzero(example.edge)
+        points = self.holding(example, example.point.z, held, HEIGHT_ONLY)
         rises = points.ending == Ending.PEAK
         for j in held.tolist():
             which = np.flatnonzero(rises)
             inside = points.take(which)
             inside.z[:] += example.brink(j) - example.point.z
             if len(which):
-                rises[which] = self.onward(inside, which, FEW_STEPS).value < points.value[which]
+                rises[which] = self.onward(inside, which).value < points.value[which]
         return _Face(example, points, rises)
 
 

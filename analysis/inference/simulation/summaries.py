@@ -28,8 +28,8 @@ class Summaries:
         covariate, in ``pattern along <name>`` and ``spread along <name>``.
     oddest, oddest_row : float, int
         The real sample's most surprising response, and where it stands.
-    expected : ndarray, optional
-        The classes' expected frequencies, if they are known exactly.
+    expected, expected_zeros : ndarray and float, optional
+        The classes' expected frequencies and that of 0, if they are known exactly.
     """
 
     classes: Classes
@@ -37,6 +37,7 @@ class Summaries:
     oddest: float
     oddest_row: int
     expected: Array | None = None
+    expected_zeros: float | None = None
     notes: tuple[str, ...] = ()
 
 
@@ -80,7 +81,8 @@ def _from_distribution(
     """Draw frequency tables of narrow cells, so that the cost is the same for any sample size."""
     response, n = maximum.likelihood.model.response, int(observed.frequencies.sum())
     classes = Classes.by_value(counts, n * mass)
-    every = replace(maximum.likelihood, columns={response: counts}, weights=mass[None])
+    likelihood = maximum.likelihood
+    every = replace(likelihood, columns={response: counts}, weights=mass[None])
     points = _score_points(maximum)
     logs = np.array([every.terms(z[None])[0] for z in points]).reshape(len(points), len(counts))
     mean = mass @ counts
@@ -114,9 +116,19 @@ def _from_distribution(
         "surprise": np.where(tables > 0, surprise, 0).max(axis=1, keepdims=True),
     }
     sums["squares"][0] = often @ (values - mean) ** 2 / variance  # exactly, even beyond the cells
-    oddest = values[(surprise[cells] + 1e-9 * np.abs(values - mean)).argmax()]
+    logs = likelihood.caller(
+        {response: values}, every.coordinates.natural(maximum.point.z[None]), len(values)
+    )
+    oddest = values[np.nan_to_num(logs[0], nan=-np.inf).argmin()]
     row = int((observed.columns[response] == oddest).argmax())
-    return Summaries(classes, sums, oddest, row, np.bincount(classes.of(counts), n * mass))
+    return Summaries(
+        classes,
+        sums,
+        oddest,
+        row,
+        np.bincount(classes.of(counts), n * mass),
+        n * mass[counts == 0].sum(),
+    )
 
 
 def rounding_step(values: Array) -> float | None:
