@@ -1,5 +1,6 @@
 """Separation, mixtures, curved valleys, large samples and functions of several parameters."""
 
+import inspect
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from pytest import approx
 from scipy import optimize, stats
 from scipy.special import expit
 
-from analysis import datasets, fit, model, models, positive, probability, real
+from analysis import datasets, fit, model, models, positive, probability, real, study
 
 pytestmark = pytest.mark.filterwarnings("error")
 CHI2 = stats.chi2.ppf(0.95, 1)
@@ -206,3 +207,81 @@ def test_a_wall_in_a_large_sample():
     y = np.random.default_rng(0).uniform(0, 7, 3000)
     uniform = model(top=positive())(lambda y, top: stats.uniform.logpdf(y, 0, top))
     assert fit(uniform, y).estimate["top"] == approx(y.max(), rel=1e-9)
+
+
+def test_three_decays_need_the_long_climb():
+    def curve(x, a1, r1, a2, r2, a3, r3):
+        return a1 * np.exp(-r1 * x) + a2 * np.exp(-r2 * x) + a3 * np.exp(-r3 * x)
+
+    names, truth = ["a1", "r1", "a2", "r2", "a3", "r3"], (0.2, 0.8, 0.9, 2.5, 1.4, 4.5)
+
+    @model(**dict.fromkeys(names, real()), sigma=positive())
+    def decays(y, x, a1, r1, a2, r2, a3, r3, sigma):
+        return -np.log(sigma) - 0.5 * ((y - curve(x, a1, r1, a2, r2, a3, r3)) / sigma) ** 2
+
+    x = np.linspace(0, 1.2, 25)
+    y = curve(x, *truth).round(6)
+    expected = optimize.curve_fit(curve, x, y, truth, xtol=1e-14, ftol=1e-14)[0]
+    start = dict(zip(names, (1.0, 0.3, 5, 5, 6, 7.5), strict=True))
+    found = fit(decays, {"x": x, "y": y}, start=start).estimate
+    assert sorted(found[name] for name in names) == approx(sorted(expected), rel=1e-4)
+
+
+def test_corners_that_no_axis_follows():
+    line = model(a=real(), b=real(), s=positive())(
+        lambda y, x, a, b, s: stats.laplace.logpdf(y, a + b * x, s)
+    )
+    x = np.random.default_rng(1).uniform(0, 10, 25)
+    y = np.random.default_rng(2).laplace(1 + x)
+    # The line of least absolute deviations passes through two of the points.
+    slopes = [(y[i] - y[j]) / (x[i] - x[j]) for i in range(25) for j in range(i)]
+    least = min(np.abs(y - b * x - np.median(y - b * x)).mean() for b in slopes)
+    assert fit(line, {"x": x, "y": y}).loglik == approx(-25 * (np.log(2 * least) + 1), abs=1e-5)
+
+
+def test_two_walls_that_meet():
+    uniform = model(low=real(), width=positive())(
+        lambda x, low, width: stats.uniform.logpdf(x, low, width)
+    )
+    x = np.random.default_rng(3).uniform(20, 30, 15)
+    result = fit(uniform, x)
+    assert result.estimate == approx({"low": x.min(), "width": np.ptp(x)}, rel=1e-5)
+    assert result.interval("width").upper == approx(np.ptp(x) * math.exp(CHI2 / 30), rel=1e-4)
+
+
+def test_a_regression_with_twenty_coefficients():
+    groups, names = np.repeat(np.arange(20), 6), [f"b{i}" for i in range(20)]
+    y = np.random.default_rng(4).poisson(8, 120)
+
+    def by_group(y, group, **b):
+        return stats.poisson.logpmf(y, np.exp(sum(b[f"b{i}"] * (group >= i) for i in range(20))))
+
+    kind = inspect.Parameter.KEYWORD_ONLY
+    by_group.__signature__ = inspect.Signature(
+        [inspect.Parameter(k, kind) for k in ["y", "group", *names]]
+    )
+    result = fit(model(**dict.fromkeys(names, real()))(by_group), {"y": y, "group": groups})
+    # Each coefficient is the log ratio of two totals, whose profile is a binomial's.
+    first, second = y[groups == 6].sum(), y[groups == 7].sum()
+    assert result.se["b7"] == approx(math.sqrt(1 / first + 1 / second), rel=1e-4)
+    best, *ends = stats.binom.logpmf(
+        second, first + second, [second / (first + second), *expit(result.interval("b7"))]
+    )
+    assert 2 * (best - np.array(ends)) == approx([CHI2, CHI2], abs=1e-4)
+
+
+def test_replicates_agree_with_fits_made_one_at_a_time():
+    truth = {"lam": 4, "beta": 0.2}
+    two = models.size_biased_poisson
+    simulated = []
+
+    def remembered(rng, n, lam, beta):
+        simulated.append(two.simulator(rng, n, lam, beta))
+        return simulated[-1]
+
+    own = model(lam=positive(), beta=positive(), simulate=remembered)(two.function)
+    refits = study(own, truth, 58, [two], replicates=150, seed=3).estimates[two.name]
+    lam, beta = np.linspace(2.5, 6, 701)[:, None, None], np.geomspace(1e-7, 50, 80)[:, None]
+    for sizes, found in zip(simulated[-150:], refits["loglik"], strict=True):
+        values, often = np.unique(sizes, return_counts=True)
+        assert -1e-4 < found - (two(values, lam, beta) @ often).max() < 0.01  # the grid is coarse

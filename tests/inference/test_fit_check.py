@@ -83,3 +83,11 @@ def test_one_distribution_gets_one_verdict():
     one, other = biased.goodness_of_fit(), weighted.goodness_of_fit()
     assert list(one.table().index) == list(other.table().index)
     assert one.pvalue == approx(other.pvalue, abs=0.05)
+
+
+def test_one_wild_value_among_many_rows_is_found():
+    y = np.random.default_rng(5).normal(size=60_000)
+    assert fit(normal, y).goodness_of_fit(replicates=199).checks["extreme row"] > 0.05
+    y[41_234] = 9
+    check = fit(normal, y).goodness_of_fit(replicates=199)
+    assert check.pvalue < 0.05 and "row 41234 (9)" in " ".join(check.notes)

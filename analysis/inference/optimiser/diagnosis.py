@@ -38,7 +38,7 @@ def spikes(likelihood: Likelihood, point: Point) -> Array:
         heights = likelihood.at(point.z + np.vstack([nudge, -nudge]))
         return np.sort(point.value - heights.reshape(2, -1), axis=0)
 
-    needle = (0.5 < (least := drops(50 * EPSILON)[0])) & (least < np.inf)
+    needle = ((least := drops(50 * EPSILON)[0]) > 0.5) & (least < np.inf)
     gentler, steeper = drops(5_000 * EPSILON)
     rising_up_a_cliff = (steeper == np.inf) & (gentler > 2 * DISTINCT) & (gentler < np.inf)
     # A scale that has shrunk this far, lifting the likelihood as much, fits some row exactly.
@@ -95,7 +95,7 @@ def classify(likelihood: Likelihood, top: Point, walks: list[Walk]) -> tuple[Arr
     edge, unidentified = up.astype(int) - down, up & down
     reach = np.abs(np.reshape([walk.end for walk in walks], (-1, 2)) - top.z[:, None]).min(axis=1)
     for walk in walks:
-        z, value = (last := equally_good(walk)[-1]).z, last.value
+        z, value = (last := equally_good(walk)[-1]).z, last.assured
         move = z - top.z
         if not move.any() or value < top.value - DISTINCT:  # equal only for all that noise shows
             continue

@@ -42,7 +42,7 @@ class Functions(Parameters):
     def scaled_to(
         cls, likelihood: Likelihood, evaluate: Callable[[Array], Array], seen: Array, ends: Array
     ) -> "Functions":
-        """Choose the units from the values `seen` at plausible points, and at the intervals' `ends`."""
+        """Choose units from the values `seen` at plausible points, and at intervals' `ends`."""
         sizes = np.where(np.isfinite(seen) & (seen != 0), np.abs(seen), np.nan)
         typical = np.nanquantile(np.where(np.isfinite(ends), np.abs(ends), np.nan), 0.75, axis=0)
         typical = np.where(typical > 0, typical, 1)

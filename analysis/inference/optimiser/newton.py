@@ -13,7 +13,7 @@ from analysis.inference.optimiser.differences import Stencil, differences, spaci
 from analysis.inference.optimiser.points import Ending, Objective, Points
 from analysis.inference.optimiser.tolerances import CONVERGED, DISTINCT, EQUAL, longest_step
 
-LADDER = np.array([1, 2, 4, 16, 1 / 2, 1 / 4, 1 / 16, 1 / 256])[:, None]  # multiples of a step
+LADDER = 2.0 ** np.array([0, 1, 2, 4, -1, -2, -4, -7, -12])[:, None]  # multiples of a step to try
 MOST_STRETCH = 30  # of the basis in one step; a wall shrinks it by as much
 PATIENCE = 8  # steps without a gain
 NEAR = 2.0  # with less than this to gain, a peak is within two standard errors

@@ -297,7 +297,8 @@ class Walk:
         # Well below the top and well above the cut-off, it matters little just where it ends up.
         margin = min(self.top.value - here.value, here.value - self.top.value + self.drop)
         leeway = CLOSE * margin if self.drop < math.inf else 0
-        final = final or (noisy and self.side * position > 0)
+        far_out = self.side * position > (3 * LOG_STEP if self._logarithmic else 0)
+        final = final or (noisy and far_out and stride > (1 if self._logarithmic else size) / 10)
         if final and abs(change) < max(EQUAL / 10, leeway) + NOISE_MARGIN * noise:
             self._finish(Outcome.OPEN)
             return True

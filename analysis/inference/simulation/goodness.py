@@ -131,7 +131,7 @@ def _failures(
         "extreme row": f"One value is too extreme for the model: {oddest}.",
         "shape": "The distribution has the wrong shape: compare observed with expected.",
         "skewness": "The bulk of the data is not skewed as the model expects.",
-        "zeros": f"The number of zeros is {zeros:,.0f}, where the model expects about {usual:,.0f}.",
+        "zeros": f"The number of zeros is {zeros:,.0f}, where the model expects {usual:,.0f}.",
         "pattern": "The residuals show a pattern along {}, so the curve has the wrong form.",
         "spread": "The spread of the residuals changes along {}.",
     }

@@ -159,7 +159,9 @@ def _from_simulator(maximum: Maximum, observed: Observations, repeat: Repeat) ->
     if n > MOST_SIMULATED_ROWS and maximum.likelihood.caller.rowwise:
         kept = np.sort(rng.choice(n, MOST_SIMULATED_ROWS, replace=False))
         kept = observed.frequencies.cumsum().searchsorted(kept, "right")
-        notes.append(f"The check uses a random {len(kept):,} of the {n:,} rows.")
+        notes.append(
+            f"All checks but the extreme row use a random {len(kept):,} of the {n:,} rows."
+        )
     else:
         kept = Observations({"": np.arange(len(observed))}, observed.weights).expanded().columns[""]
     rows = Observations(observed.columns)[kept]
@@ -198,7 +200,7 @@ def _from_simulator(maximum: Maximum, observed: Observations, repeat: Repeat) ->
         return np.where(np.isfinite(logs), logs, np.nan)  # rounding may leave the support
 
     usual = np.nanmean(log_densities(reference), axis=0)
-    usual = usual if survey.simulator.covariates else np.nanmean(usual)
+    usual = usual if survey.simulator.covariates and len(real) == n else np.nanmean(usual)
 
     def scores_of(samples: Array) -> Array:
         z = np.broadcast_to(points, (len(samples), *points.shape))
@@ -227,4 +229,12 @@ def _from_simulator(maximum: Maximum, observed: Observations, repeat: Repeat) ->
     chunks = [sums_of(real[None], own, rng), *repeat.run(work, spare * len(real))]
     sums = {name: np.vstack([chunk[name] for chunk in chunks]) for name in chunks[0]}
     oddest = np.nan_to_num(usual - log_densities(real[None])[0]).argmax()
-    return Summaries(classes, sums, real[oddest], int(kept[oddest]), notes=tuple(notes))
+    row = int(kept[oddest])
+    if len(real) < n:  # one wild value must not hide among the rows left out
+        fitted = maximum.coordinates.natural(maximum.point.z[None])
+        logs = maximum.likelihood.caller(observed.columns, fitted, len(observed))[0]
+        row = int(np.where(observed.frequencies > 0, logs, np.inf).argmin())
+        # The greatest of many has Gumbel's distribution, which shifts with the log of how many.
+        shift = sums["surprise"][1:].std() * np.sqrt(6) / np.pi * np.log(n / len(real))
+        sums["surprise"][0] = usual - logs[row] - shift
+    return Summaries(classes, sums, observed.columns[response][row], row, notes=tuple(notes))
