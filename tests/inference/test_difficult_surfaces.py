@@ -209,7 +209,7 @@ def test_a_wall_in_a_large_sample():
     assert fit(uniform, y).estimate["top"] == approx(y.max(), rel=1e-9)
 
 
-def test_three_decays_need_the_long_climb():
+def test_three_decays_from_a_poor_start():
     def curve(x, a1, r1, a2, r2, a3, r3):
         return a1 * np.exp(-r1 * x) + a2 * np.exp(-r2 * x) + a3 * np.exp(-r3 * x)
 
@@ -285,3 +285,19 @@ def test_replicates_agree_with_fits_made_one_at_a_time():
     for sizes, found in zip(simulated[-150:], refits["loglik"], strict=True):
         values, often = np.unique(sizes, return_counts=True)
         assert -1e-4 < found - (two(values, lam, beta) @ often).max() < 0.01  # the grid is coarse
+
+
+def test_a_sharply_curved_valley_needs_the_long_climb():
+    def curve(x, a, b, c):
+        return a * (b + x) ** (-1 / c)
+
+    @model(a=real(), b=real(), c=real(), sigma=positive())
+    def power_law(y, x, a, b, c, sigma):
+        return -np.log(sigma) - 0.5 * ((y - curve(x, a, b, c)) / sigma) ** 2
+
+    x, truth = np.linspace(6, 13, 100), (3000, 50, 0.9)
+    y = np.random.default_rng(3).normal(curve(x, *truth), 2e-3)
+    best, cov = optimize.curve_fit(curve, x, y, truth, xtol=1e-15, ftol=1e-15, maxfev=100_000)
+    result = fit(power_law, {"x": x, "y": y}, start={"a": 1500, "b": 40, "c": 0.8})
+    assert result.estimate["a"] == approx(best[0], rel=2e-5)
+    assert result.se["a"] == approx(math.sqrt(cov[0, 0] * 97 / 100), rel=0.05)

@@ -372,3 +372,13 @@ def test_a_parameter_carried_off_by_one_fixed_on_an_edge():
     result = fit(saturating, {"x": x, "y": y}, fixed={"half": math.inf})
     assert (result.status, result.estimate["top"]) == ("boundary", math.inf)
     assert result.derive(lambda top, half: top / half).estimate == approx(x @ y / (x @ x), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", [1, 14, 17])
+def test_occupancy_that_is_best_as_a_step_is_on_the_boundary(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=30).round(2)
+    y = rng.binomial(3, 0.35, 30) * (rng.random(30) < expit(1 + 1.2 * x))
+    result, occupied = fit(occupancy, {"x": x, "y": y}), y[x >= x[y > 0].min()]
+    assert (result.status, result.estimate["b"]) == ("boundary", math.inf)
+    assert result.loglik == approx(stats.binom.logpmf(occupied, 3, occupied.mean() / 3).sum())

@@ -65,7 +65,7 @@ def newton(
         return start._replace(value=value, noise=noise, ending=np.full(count, Ending.PEAK))
 
     found, live, setbacks = Points(*map(np.copy, start)), np.arange(count), np.zeros(count)
-    here, before = start._replace(value=np.full(count, -np.inf)), start.z
+    here = start._replace(value=np.full(count, -np.inf))
     for remaining in reversed(range(steps)):
         h = spacing(here.noise)
         value, slope, curvature, noise = differences(objective, here, samples, h, stencil, probe)
@@ -88,15 +88,9 @@ def newton(
         trusted = rounded & (peak | ((shape.promise < NEAR) & (setbacks == 0)))
         move = (shape.basis @ (shape.stride * trusted[:, None])[:, :, None])[:, :, 0]
         gain = np.where(trusted, np.inf, 0)
-        if len(i := (~(trusted | peak | spent | walled) | fell).nonzero()[0]):
+        if len(i := (~(trusted | peak | spent | walled)).nonzero()[0]):
             moves = _ladder(shape, i)
-            if fell.any():  # trust was misplaced, so search back along the last step
-                back = np.minimum(LADDER, 1) * (before - here.z)[i, None]
-                moves = np.where(fell[i, None, None], back, moves)
-            # Where the surface curves down, a gain far beyond the promise is a formula failing.
-            most = np.where((softest >= 0) & ~fell, 100 * (shape.promise + least), np.inf)
             gains = objective(here.z[i, None] + moves, samples[i]) - value[i, None]
-            gains[gains > most[i, None]] = -np.inf
             gain[i], best = gains.max(axis=1), moves[np.arange(len(i)), gains.argmax(axis=1)]
             move[i] = best * (gain > least)[i, None]
 
@@ -109,7 +103,7 @@ def newton(
         going = (ending == Ending.UNFINISHED) & (remaining > 0)
         probe = wary and bool((going & ~rounded).any())
         moves_on = going | (peak & rounded)  # a last step is too short to need checking
-        before, z = here.z, here.z + move * moves_on[:, None]
+        z = here.z + move * moves_on[:, None]
         value = np.where(
             peak & rounded & (shape.promise < 10 * EQUAL), value + shape.promise, value
         )
@@ -118,7 +112,7 @@ def newton(
             found.put(live[~going], here.take(~going))
             if not going.any():
                 break
-            here, before = here.take(going), before[going]
+            here = here.take(going)
             live, samples, setbacks = live[going], samples[going], setbacks[going]
     return found
 
@@ -144,9 +138,7 @@ def _quadratic(
     promise = stride * slope
     if not (bend > 0).all():  # there is no top, so go at least one unit uphill
         stride = np.where(bend > 0, stride, np.copysign(np.maximum(np.abs(stride), 1), slope))
-        # Where it is level, wait until the rest has converged, or steps would drift along a ridge.
-        busy = (slope * slope * (bend > WHOLE)).sum(axis=1, keepdims=True) > EQUAL
-        stride = np.where(bend == 0, np.sign(slope) * ~busy, stride)
+        stride = np.where(bend == 0, np.sign(slope), stride)
         promise = stride * slope - np.minimum(bend, 0) / 2
     least, most = stretch.min(axis=1), stretch.max(axis=1)
     states = (least > 1 / 2) & (most < 2), most

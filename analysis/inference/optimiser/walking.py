@@ -317,8 +317,6 @@ class Walk:
 def follow(point: Point, move: Array, logarithmic: Array) -> Point:
     """Move a start along a tangent, but not absurdly far on a log scale."""
     reach = np.where(logarithmic, np.maximum(np.abs(point.z), 3 * LOG_STEP), np.inf)
-    if point.ending != Ending.PEAK:  # one that is out on a plateau has no reason to go further
-        reach[logarithmic & (point.spread >= LOG_STEP) & (move * point.z > 0)] = 0
     return point._replace(z=point.z + np.minimum(np.maximum(move, -reach), reach))
 
 
