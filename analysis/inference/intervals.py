@@ -8,9 +8,10 @@ from analysis.inference.display import Interval
 from analysis.inference.errors import FitError
 from analysis.inference.optimiser.maximum import USUAL_DROP, Maximum
 from analysis.inference.optimiser.points import Point
+from analysis.inference.optimiser.quantities import Parameters
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import ROUGHLY
-from analysis.inference.optimiser.walking import Outcome, Parameters
+from analysis.inference.optimiser.walking import Outcome
 
 FEW_PARAMETERS = 8  # up to this many are walked side by side, which costs little more than one
 

@@ -16,9 +16,9 @@ from analysis.inference.modelling import Model
 from analysis.inference.optimiser.climbing import climb
 from analysis.inference.optimiser.maximum import Maximum
 from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.quantities import Hold, Parameters, follow
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import DISTINCT, HEIGHT_ONLY
-from analysis.inference.optimiser.walking import Hold, Parameters, follow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

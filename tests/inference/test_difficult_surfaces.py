@@ -80,17 +80,20 @@ def test_a_subsample_that_misses_rare_events_does_not_decide_the_answer():
     )
 
 
-def test_a_large_regression():
+@pytest.mark.parametrize("rows", [50_000, 600_000, 2_000_000])
+def test_a_large_regression(rows):
     @model(a=real(), b=real(), sigma=positive())
     def line(y, x, a, b, sigma):
         return stats.norm.logpdf(y, a + b * x, sigma)
 
     rng = np.random.default_rng(4)
-    x = rng.uniform(0, 10, 50_000)
+    x = rng.uniform(0, 10, rows)
     y = rng.normal(2 + x)
     result, expected = fit(line, {"x": x, "y": y}), stats.linregress(x, y)
     assert result.estimate["b"] == approx(expected.slope, rel=1e-7)
     assert result.se["b"] == approx(expected.stderr, rel=1e-4)
+    sigma = (y - expected.intercept - expected.slope * x).std()
+    assert result.loglik == approx(-rows * (math.log(2 * math.pi * sigma**2) + 1) / 2, abs=1e-5)
 
 
 @pytest.mark.parametrize("counts", [(3, 8), (40, 2), (0, 6)])

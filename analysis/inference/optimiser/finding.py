@@ -15,10 +15,11 @@ from analysis.inference.optimiser.climbing import climb, long_climb
 from analysis.inference.optimiser.differences import covariance, mind_stairs
 from analysis.inference.optimiser.maximum import USUAL_DROP, Maximum
 from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.quantities import Parameters
 from analysis.inference.optimiser.regions import Regions, fold
 from analysis.inference.optimiser.search import climb_from, distinct, multistart
 from analysis.inference.optimiser.tolerances import CONVERGED, DISTINCT, EQUAL, IRRELEVANT, ROUGHLY
-from analysis.inference.optimiser.walking import Parameters, Walk
+from analysis.inference.optimiser.walking import Walk
 
 MOST_RESTARTS = 8
 

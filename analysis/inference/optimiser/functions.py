@@ -13,8 +13,8 @@ from analysis.inference.domains import Array
 from analysis.inference.objective.likelihood import Likelihood
 from analysis.inference.optimiser.differences import mind_stairs
 from analysis.inference.optimiser.points import Point, first_scales
+from analysis.inference.optimiser.quantities import Hold, Parameters
 from analysis.inference.optimiser.tolerances import EPSILON, FAR, LOG_STEP, longest_step
-from analysis.inference.optimiser.walking import Hold, Parameters
 
 STEP = 1e-3  # for differences, in units of a tenth of a parameter's size
 

@@ -14,12 +14,13 @@ from analysis.inference.errors import FitError
 from analysis.inference.objective.likelihood import Coordinates, Likelihood
 from analysis.inference.optimiser import diagnosis, differences
 from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.quantities import Parameters
 from analysis.inference.optimiser.regions import Regions
 from analysis.inference.optimiser.tolerances import (
     EQUAL,
     NOISE_MARGIN,
 )
-from analysis.inference.optimiser.walking import Parameters, Walk, together
+from analysis.inference.optimiser.walking import Walk, together
 
 USUAL_DROP = float(ndtri(0.975)) ** 2 / 2  # of a 95% interval
 

@@ -193,4 +193,7 @@ def _from_subsample(likelihood: Likelihood, stated: Array, guesses: Array) -> li
     ]
     # The more rows, the closer to quadratic, and the less the last Newton step leaves.
     found = distinct(climb(likelihood, starts, CONVERGED * 100 * size, finish=False), ends[0].z)
-    return found if found and found[0].ending == Ending.PEAK else []
+    if not found or found[0].ending != Ending.PEAK:
+        return []
+    heights = likelihood.at(np.array([point.z for point in found])).tolist()
+    return [point._replace(value=height) for point, height in zip(found, heights, strict=True)]

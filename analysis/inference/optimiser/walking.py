@@ -10,22 +10,19 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
-from analysis.inference.domains import Array
-from analysis.inference.objective.likelihood import Likelihood
-from analysis.inference.optimiser.climbing import climb
-from analysis.inference.optimiser.differences import mind_stairs, roughness
-from analysis.inference.optimiser.points import Ending, Objective, Point
+from analysis.inference.optimiser.bracket import Bracket
+from analysis.inference.optimiser.differences import roughness
+from analysis.inference.optimiser.points import Ending, Point
+from analysis.inference.optimiser.quantities import Hold, Parameters, follow
 from analysis.inference.optimiser.tolerances import (
     CONVERGED,
     DISTINCT,
     EPSILON,
     EQUAL,
     FAR,
-    HEIGHT_ONLY,
     LOG_STEP,
     NOISE_MARGIN,
     OVERFLOW,
@@ -35,78 +32,6 @@ from analysis.inference.optimiser.tolerances import (
 MOST_STEPS = 120
 GROWTH = 4  # of one stride over the last
 CLOSE = 1e-4  # to the cut-off, in standard errors; one more secant step then gives seven digits
-
-
-class Hold(NamedTuple):
-    """A request to maximise with quantity `j` held at `position`, from `start` or `other`."""
-
-    j: int
-    position: float
-    start: Point
-    other: Array | None = None
-
-
-@dataclass(frozen=True)
-class Parameters:
-    """The quantities that can be held: here, the coordinates of a likelihood themselves."""
-
-    likelihood: Likelihood
-
-    def is_logarithmic(self, j: int) -> bool:
-        """Tell whether a quantity is on a log or logit scale."""
-        return bool(self.likelihood.logarithmic[j])
-
-    def may_end(self, j: int, outwards: float, sloped: bool) -> bool:
-        """Tell whether a profile that is level this far out on a log scale will stay level.
-
-        It is also level on its way in from an edge, before it has begun to slope.
-        """
-        return sloped or outwards > self.likelihood.horizon
-
-    def positions(self, z: Array) -> Array:
-        """Give every quantity, on the last axis, at each point."""
-        return z
-
-    def normal(self, z: Array, j: int) -> Array:
-        """Give the gradient of a quantity."""
-        return np.eye(len(z))[j]
-
-    def maximise(self, holds: Sequence[Hold], roughly: bool = False) -> list[Point]:
-        """Find the best point for each request."""
-        starts = []
-        for hold, z in zip(holds, self._best_starts(holds), strict=True):
-            basis = hold.start.basis.copy()
-            basis[hold.j] = 0
-            starts.append(hold.start._replace(z=z, basis=basis))
-        return mind_stairs(self.likelihood, self._climb(self.likelihood, starts, roughly))
-
-    def _moved(self, z: Array, j: Array, positions: Array) -> Array:
-        """Put each point's own quantity at its position."""
-        z[np.arange(len(z)), j] = positions
-        return z
-
-    def _best_starts(self, holds: Sequence[Hold]) -> Array:
-        """Move each start to its position, and swap it for the other if that is higher there."""
-        j, positions = np.array([h.j for h in holds]), np.array([h.position for h in holds])
-        z = self._moved(np.array([hold.start.z for hold in holds]), j, positions)
-        if i := [i for i, hold in enumerate(holds) if hold.other is not None]:
-            others = self._moved(np.array([holds[k].other for k in i]), j[i], positions[i])
-            own, other = self.likelihood.at(np.vstack([z[i], others])).reshape(2, -1)
-            z[i] = np.where((other > own + EQUAL / 100)[:, None], others, z[i])
-        return z
-
-    def _climb(self, objective: Objective, starts: Sequence[Point], roughly: bool) -> list[Point]:
-        samples = np.arange(len(starts)) * (objective is not self.likelihood)
-        if roughly:
-            return climb(objective, starts, ROUGHLY, 12, samples, finish=False)
-        return climb(objective, starts, HEIGHT_ONLY, 30, samples)
-
-    def held(self, point: Point, j: int) -> tuple[Point, Array]:
-        """Prepare a point to climb with `j` held; also say how ``z`` tends to follow `j`."""
-        if point.ending != Ending.PEAK or point.basis.shape[1] < len(point.z):
-            fresh = Point.at(point.z, self.likelihood.logarithmic)
-            point = fresh._replace(value=point.value, noise=point.noise)
-        return point.holding(self.normal(point.z, j))
 
 
 class Outcome(Enum):
@@ -155,59 +80,39 @@ class Walk:
         self._start = float(self.quantities.positions(inside.z)[self.j])
         self.trail.append(inside)
         target, stride = math.sqrt(2 * self.drop), self._first_stride()
-        near, far = 0.0, math.inf  # distances known to be inside and outside
-        last = near, self._root(inside)
-        sloped, rougher, misses = False, False, 0
+        bracket, sloped = Bracket(target, (0.0, self._root(inside))), False
 
-        for count in range(MOST_STEPS):
-            distance = near + stride
+        for _ in range(MOST_STEPS):
+            distance = bracket.near + stride
             here = yield self._request(inside, distance, stride)
-            if far == math.inf and here.value > inside.value - DISTINCT:
-                # Level or rising ground may be a formula running out of digits, so feel it.
-                noise = roughness(self.quantities.likelihood, here.z, here.z - inside.z)
-                outwards = self.side * (self._start + self.side * near) > 0
-                here = here._replace(noise=max(here.noise, noise, inside.noise * outwards))
-            root = self._root(here)
-            secant = _secant(last, (distance, root), target)
-            if here.value > -math.inf:
-                last = distance, root
+            if not bracket.is_closed and here.value > inside.value - DISTINCT:
+                here = self._with_roughness(here, inside, bracket.near)
+            bracket.record(distance, root := self._root(here))
             if root < target or (here.ending == Ending.PEAK and root < 2 * target):
                 self._tangent = (here.z - inside.z) / (self.side * stride)
 
             if abs(root - target) < CLOSE + min(here.noise, ROUGHLY):
                 self.trail.append(here)
-                return self._close(secant if abs(secant - distance) < stride else distance)
-            if root == math.inf and not sloped and near > GROWTH * (1 + abs(self._start)):
+                refined = abs(bracket.estimate - distance) < stride
+                return self._close(bracket.estimate if refined else distance)
+            if root == math.inf and not sloped and bracket.near > GROWTH * (1 + abs(self._start)):
                 return self._finish(Outcome.OPEN)  # level for so long that exp() has given out
-            if root >= target:
-                far, misses = distance, 0
-            else:
-                self.trail.append(here)
-                if distance >= far:
-                    far = math.inf
-                if far == math.inf and self._has_ended(inside, here, distance, stride, sloped):
-                    return None
-                sloped = sloped or abs(here.value - inside.value) > ROUGHLY
-                rougher = here.noise > 10 * inside.noise + CONVERGED
-                inside, near, misses = here, distance, misses + 1
-            if far < math.inf and self._has_overtaken:
-                return self._finish(Outcome.HIGHER)
 
-            if far == math.inf:
-                onward = secant - near if secant > near else math.inf
-                stride = min(
-                    onward, stride * (1 if rougher else GROWTH), self._longest_stride(near)
-                )
-            elif far - near < 1e4 * EPSILON * (abs(self._start) + far):
-                return self._close(near)  # on a cliff
-            elif misses == 3:  # `far` may have seemed outside only because its climb began far off
-                stride = far - near
-            elif near < secant < far and (count < 8 or count % 2):
-                stride = secant - near
-            else:
-                stride = (far - near) / 2
-        if far - near < CLOSE * near:
-            self._close(near)
+            growth = GROWTH if here.noise < 10 * inside.noise + CONVERGED else 1
+            if root < target:
+                self.trail.append(here)
+                if not bracket.is_closed and self._has_ended(
+                    inside, here, distance, stride, sloped
+                ):
+                    return None
+                sloped, inside = sloped or abs(here.value - inside.value) > ROUGHLY, here
+            if bracket.is_closed and self._has_overtaken:
+                return self._finish(Outcome.HIGHER)
+            if bracket.far - bracket.near < 1e4 * EPSILON * (abs(self._start) + bracket.near):
+                return self._close(bracket.near)  # on a cliff
+            stride = bracket.next_stride(min(growth * stride, self._longest_stride(bracket.near)))
+        if bracket.far - bracket.near < CLOSE * (bracket.near or 1):
+            self._close(bracket.near)
 
     @property
     def has_limit(self) -> bool:
@@ -236,6 +141,12 @@ class Walk:
         """Take the square root of the deviance, which is nearly linear along a profile."""
         drop = self.top.value - point.value
         return math.sqrt(2 * drop) if drop > EQUAL else 0.0
+
+    def _with_roughness(self, here: Point, before: Point, distance: float) -> Point:
+        """Feel level or rising ground, which may be a formula running out of digits."""
+        noise = roughness(self.quantities.likelihood, here.z, here.z - before.z)
+        outwards = self.side * (self._start + self.side * distance) > 0  # where noise only grows
+        return here._replace(noise=max(here.noise, noise, before.noise * outwards))
 
     def _first_stride(self) -> float:
         """Go as far as Wald's interval would, if there is a standard error to go by."""
@@ -312,18 +223,6 @@ class Walk:
 
     def _finish(self, outcome: Outcome) -> None:
         self.outcome, self.end = outcome, self.side * math.inf
-
-
-def follow(point: Point, move: Array, logarithmic: Array) -> Point:
-    """Move a start along a tangent, but not absurdly far on a log scale."""
-    reach = np.where(logarithmic, np.maximum(np.abs(point.z), 3 * LOG_STEP), np.inf)
-    return point._replace(z=point.z + np.minimum(np.maximum(move, -reach), reach))
-
-
-def _secant(one: tuple[float, float], other: tuple[float, float], target: float) -> float:
-    """Find where the line through two points reaches `target`; NaN if it never does."""
-    (x0, y0), (x1, y1) = one, other
-    return x1 + (target - y1) * (x1 - x0) / (y1 - y0) if y1 != y0 else math.nan
 
 
 def together(walks: Sequence[Walk]) -> None:

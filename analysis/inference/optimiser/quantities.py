@@ -1,0 +1,92 @@
+"""Maximising with one parameter held at a position, for many requests at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.inference.domains import Array
+from analysis.inference.objective.likelihood import Likelihood
+from analysis.inference.optimiser.climbing import climb
+from analysis.inference.optimiser.differences import mind_stairs
+from analysis.inference.optimiser.points import Ending, Objective, Point
+from analysis.inference.optimiser.tolerances import EQUAL, HEIGHT_ONLY, LOG_STEP, ROUGHLY
+
+
+class Hold(NamedTuple):
+    """A request to maximise with quantity `j` held at `position`, from `start` or `other`."""
+
+    j: int
+    position: float
+    start: Point
+    other: Array | None = None
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """The quantities that can be held: here, the coordinates of a likelihood themselves."""
+
+    likelihood: Likelihood
+
+    def is_logarithmic(self, j: int) -> bool:
+        """Tell whether a quantity is on a log or logit scale."""
+        return bool(self.likelihood.logarithmic[j])
+
+    def may_end(self, j: int, outwards: float, sloped: bool) -> bool:
+        """Tell whether a profile that is level this far out on a log scale will stay level.
+
+        It is also level on its way in from an edge, before it has begun to slope.
+        """
+        return sloped or outwards > self.likelihood.horizon
+
+    def positions(self, z: Array) -> Array:
+        """Give every quantity, on the last axis, at each point."""
+        return z
+
+    def normal(self, z: Array, j: int) -> Array:
+        """Give the gradient of a quantity."""
+        return np.eye(len(z))[j]
+
+    def maximise(self, holds: Sequence[Hold], roughly: bool = False) -> list[Point]:
+        """Find the best point for each request."""
+        starts = []
+        for hold, z in zip(holds, self._best_starts(holds), strict=True):
+            basis = hold.start.basis.copy()
+            basis[hold.j] = 0
+            starts.append(hold.start._replace(z=z, basis=basis))
+        return mind_stairs(self.likelihood, self._climb(self.likelihood, starts, roughly))
+
+    def _moved(self, z: Array, j: Array, positions: Array) -> Array:
+        """Put each point's own quantity at its position."""
+        z[np.arange(len(z)), j] = positions
+        return z
+
+    def _best_starts(self, holds: Sequence[Hold]) -> Array:
+        """Move each start to its position, and swap it for the other if that is higher there."""
+        j, positions = np.array([h.j for h in holds]), np.array([h.position for h in holds])
+        z = self._moved(np.array([hold.start.z for hold in holds]), j, positions)
+        if i := [i for i, hold in enumerate(holds) if hold.other is not None]:
+            others = self._moved(np.array([holds[k].other for k in i]), j[i], positions[i])
+            own, other = self.likelihood.at(np.vstack([z[i], others])).reshape(2, -1)
+            z[i] = np.where((other > own + EQUAL / 100)[:, None], others, z[i])
+        return z
+
+    def _climb(self, objective: Objective, starts: Sequence[Point], roughly: bool) -> list[Point]:
+        samples = np.arange(len(starts)) * (objective is not self.likelihood)
+        if roughly:
+            return climb(objective, starts, ROUGHLY, 12, samples, finish=False)
+        return climb(objective, starts, HEIGHT_ONLY, 30, samples)
+
+    def held(self, point: Point, j: int) -> tuple[Point, Array]:
+        """Prepare a point to climb with `j` held; also say how ``z`` tends to follow `j`."""
+        if point.ending != Ending.PEAK or point.basis.shape[1] < len(point.z):
+            fresh = Point.at(point.z, self.likelihood.logarithmic)
+            point = fresh._replace(value=point.value, noise=point.noise)
+        return point.holding(self.normal(point.z, j))
+
+
+def follow(point: Point, move: Array, logarithmic: Array) -> Point:
+    """Move a start along a tangent, but not absurdly far on a log scale."""
+    reach = np.where(logarithmic, np.maximum(np.abs(point.z), 3 * LOG_STEP), np.inf)
+    return point._replace(z=point.z + np.minimum(np.maximum(move, -reach), reach))
