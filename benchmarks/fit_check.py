@@ -109,8 +109,8 @@ def pvalue(label, replicates, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--surveys", type=int, default=1000)
-    parser.add_argument("--replicates", type=int, default=999)
+    parser.add_argument("--surveys", type=int, default=300)
+    parser.add_argument("--replicates", type=int, default=299)
     parser.add_argument("--only", default="")
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:

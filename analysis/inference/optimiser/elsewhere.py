@@ -42,7 +42,7 @@ def other_branches(
 def far_maxima(likelihood: Likelihood, top: Point) -> list[Point]:
     """Climb roughly from far out in the real parameters, where a curve becomes a step."""
     real = ~likelihood.logarithmic
-    if real.sum() < 2 or not (count := likelihood.affordable(least=0, most=24, share=2)):
+    if real.sum() < 2 or not (count := likelihood.affordable(least=0, most=60, share=5)):
         return []
     scatter = np.random.default_rng(0).standard_normal((10 * count, len(real))) @ top.basis.T
     z = top.z + scatter * np.where(real, np.geomspace(5, 100, len(scatter))[:, None], 1)

@@ -4,6 +4,7 @@ Newton's method takes them all at once. A sample that does not end on a clean pe
 any fit. If that finds an edge, the same edge is then tried for every sample, again all at once.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,7 @@ from analysis.inference.optimiser.points import Ending, Point, Points
 from analysis.inference.optimiser.tolerances import CONVERGED, EQUAL, HEIGHT_ONLY, IRRELEVANT, VAGUE
 
 FEW_STEPS = 4
+MANY_CRAWLING = 500  # samples, which cost more than examining one
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ def refit(like: Maximum, samples: Likelihood) -> Refits:
         better = other.assured > found.value + EQUAL
         found.put(better, other.take(better))
 
-    # Newton's method only crawls towards an edge, so try a known one before going on.
-    faces = {like.edge.tobytes(): climber.face(like)} if like.is_on_edge else {}
+    # Newton's method only crawls towards an edge, so try the likely ones before going on.
+    faces = {x.edge.tobytes(): climber.face(x) for x in _likely_edges(like, samples, found)}
     on_edge = np.any([face.suits(found) for face in faces.values()], axis=0)
     if len(slow := np.flatnonzero((found.ending == Ending.UNFINISHED) & ~on_edge)):
         found.put(slow, climber.onward(found.take(slow), slow, steps=40))
@@ -74,6 +76,19 @@ def refit(like: Maximum, samples: Likelihood) -> Refits:
             found.put(rest[better], again.take(better))
             refits.z[rest[better]], pending[rest[better]] = again.z[better], False
     return refits
+
+
+def _likely_edges(like: Maximum, samples: Likelihood, found: Points) -> list[Maximum]:
+    """Give the fit's own edge, or else that of the sample that has gone furthest down."""
+    if like.is_on_edge:
+        return [like]
+    if (found.ending == Ending.UNFINISHED).sum() < MANY_CRAWLING or not samples.logarithmic.any():
+        return []
+    i = int(np.where(samples.logarithmic, found.z - like.home.z, 0).min(axis=1).argmin())
+    with suppress(FitError):
+        maximum = examine(samples.sample(i), found.take([i]).each(), like.guesses[:0])
+        return [maximum] * maximum.is_on_edge
+    return []
 
 
 @dataclass(frozen=True)
