@@ -68,7 +68,7 @@ def test_the_fit_checks(run):
     assert verdict.simulated.max() < verdict.statistic
     assert verdict.pvalue == 1 / 1000
     assert "ĉ" in verdict.notes[0]
-    for words in ["vary more", "(17)", "shape", "807 zeros", "to the right"]:
+    for words in ["vary more", "(17)", "shape", "zeros is 807", "skewed"]:
         assert words in " ".join(verdict.notes)
     squares, recheck = HAULS @ (BIRDS - MU) ** 2, run.variables["recheck"]
     assert verdict.dispersion == pytest.approx(squares / MU / 896, rel=1e-5)

@@ -23,7 +23,7 @@ from analysis.reading.problems import counted, listed, quoted
 # The parts of a check's notes that a report must put in its own terms.
 _ROW = re.compile(r"row (\d+) \(.*\), counting from 0")
 _SHAPE = "compare observed with expected"
-_SUBSAMPLE = "The check uses"
+_SUBSAMPLE = "All checks but"
 
 
 def data(evidence: Evidence) -> list[str]:

@@ -141,7 +141,9 @@ def test_a_failure_is_said_once_and_in_the_summary_if_no_model_is_left():
 def test_a_check_of_some_of_the_counts_says_so():
     counts = np.r_[quantiles(stats.poisson(2), 3000), quantiles(stats.poisson(4), 3000)]
     found = study("counts", counts, effort=np.repeat([1, 2], 3000))
-    assert details.checks(found)[-1] == "The check uses a random 5,000 of the 6,000 counts."
+    said = details.checks(found)[-1]
+    assert said.startswith("All checks but the extreme ")
+    assert said.endswith("use a random 5,000 of the 6,000 counts.")
 
 
 def test_two_models_that_reach_the_same_fit_get_the_same_verdict():
