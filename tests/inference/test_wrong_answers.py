@@ -382,3 +382,20 @@ def test_occupancy_that_is_best_as_a_step_is_on_the_boundary(seed):
     result, occupied = fit(occupancy, {"x": x, "y": y}), y[x >= x[y > 0].min()]
     assert (result.status, result.estimate["b"]) == ("boundary", math.inf)
     assert result.loglik == approx(stats.binom.logpmf(occupied, 3, occupied.mean() / 3).sum())
+
+
+def test_a_profile_that_rises_again_beyond_the_cut_off():
+    def seen(x, scale, shape):
+        return -np.expm1(-((x / scale) ** -shape))
+
+    @model(scale=positive(), shape=between(1, np.inf))
+    def hazard(x, scale, shape):
+        return np.log(seen(x, scale, shape) / seen(strip, scale, shape).sum(axis=-1, keepdims=True))
+
+    strip, rng = np.arange(0.5, 100), np.random.default_rng(1)
+    x = rng.uniform(0, 100, 200)
+    x = x[rng.random(200) < seen(x, 45, 4)][:20]
+    result = fit(hazard, x)
+    # In the limit everything is seen out to the furthest sighting, and nothing beyond it.
+    assert result.loglik + 20 * math.log((strip < x.max()).sum()) < CUT
+    assert result.interval("shape").upper == math.inf

@@ -39,6 +39,13 @@ def other_branches(
     return [*starts, back] if (back != last.z).any() else starts
 
 
+def further_along(walk: Walk) -> Array:
+    """Extend the line from the maximum to where a walk ended."""
+    likelihood, top, end = walk.quantities.likelihood, walk.top, walk.trail[-1].z
+    limit = np.where(likelihood.logarithmic, np.maximum(np.abs(end), likelihood.horizon), np.inf)
+    return (top.z + np.outer([4, 20], end - top.z)).clip(-limit, limit)
+
+
 def far_maxima(likelihood: Likelihood, top: Point) -> list[Point]:
     """Climb roughly from far out in the real parameters, where a curve becomes a step."""
     real = ~likelihood.logarithmic

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from analysis.inference.domains import Array
-from analysis.inference.optimiser.elsewhere import far_maxima, other_branches
+from analysis.inference.optimiser.elsewhere import far_maxima, further_along, other_branches
 from analysis.inference.optimiser.points import Ending, Point
 from analysis.inference.optimiser.tolerances import EQUAL, MANY_PARAMETERS, ROUGHLY
 from analysis.inference.optimiser.walking import (
@@ -113,7 +113,7 @@ class Regions:
         return 1 / SKEWED < abs(walk.end - self.quantities.positions(z)[walk.j]) / wald < SKEWED
 
     def _second_opinions(self) -> list[Point]:
-        """Climb roughly from other starts, to look for a higher branch at each end."""
+        """Climb roughly from other starts, for another branch at an end or a piece beyond it."""
         outermost = {(w.j, w.side): w for w in sorted(self.walks, key=lambda w: w.side * w.end)}
         closed = [walk for walk in outermost.values() if walk.outcome is Outcome.CLOSED]
         if not closed or len(self.top.z) > MANY_PARAMETERS:
@@ -125,6 +125,9 @@ class Regions:
             starts = [
                 (just_outside, z) for z in other_branches(walk, self.walks, self.known, count)
             ]
+            for z in further_along(walk)[:count]:
+                position = self.quantities.positions(z)[walk.j]
+                starts += [(position, z)] if (position - walk.end) * walk.side > 0 else []
             for position, z in starts:
                 start, _ = self.quantities.held(Point.at(z, likelihood.logarithmic), walk.j)
                 holds.append(Hold(walk.j, position, start))
